@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { WhitherError } from "../core/errors.ts";
+import { printNote } from "./output.ts";
+
+/** Only the command that was asked for is loaded, which keeps start-up short. */
+const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {};
+
+// A reader that has seen enough, such as `head`, is not a failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit(0);
+});
+
+const program = new Command("whither").description(
+  "Predicts where a person goes next from their past visits, says why, and learns from its misses.",
+);
+const asked = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
+for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) {
+  program.addCommand((await load()).command);
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // The operating system's refusals name their cause and file. Anything else is our fault, and keeps its stack.
+  if (!(error instanceof WhitherError || (error instanceof Error && "syscall" in error))) throw error;
+  printNote(`whither: ${error.message}`, "red");
+  process.exitCode = 1;
+}

@@ -1,0 +1,35 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+
+export interface CommonOptions {
+  workspace: string;
+  json?: boolean;
+}
+
+/** A command with the options that every command takes. */
+export function defineCommand(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .addOption(
+      new Option("--workspace <where>", "a folder, or a postgres:// URL").env("WHITHER_WORKSPACE").default(".whither"),
+    )
+    .option("--json", "print the result as JSON");
+}
+
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text) || Number(text) < least) {
+      throw new InvalidArgumentError(`Give a whole number of at least ${least}.`);
+    }
+    return Number(text);
+  };
+}
+
+export function decimalNumber(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("Give a number.");
+  return Number(text);
+}
+
+/** For an option that may be given more than once. */
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}

@@ -1,0 +1,35 @@
+/** What the reflector concluded from one miss (ZHMF eq. 5 and 6). */
+export interface Lesson {
+  /** Derived from the level and the visit, so learning twice from one visit changes nothing. */
+  id: string;
+  /** Activity lessons are about categories and shared; location lessons are about places and private. */
+  level: "activity" | "location";
+  /** Whose visit it was. It scopes location lessons and lets `forget` find both kinds; agents never see it. */
+  user: string;
+  /** The visit's time. */
+  atMs: number;
+  /** Only later queries recall the lesson. It is `atMs`, or the end of the data for a lesson that `fit` chose. */
+  knownAtMs: number;
+  /** Names the vector's space. Vectors from different embedders are never compared. */
+  embedder: string;
+  /** The situation in which the miss happened, of length 1. */
+  vector: number[];
+  /** A category for an activity lesson, a place id for a location lesson. */
+  predicted: string;
+  actual: string;
+  /** 1 less the probability that had been given to `actual`. */
+  surprise: number;
+  text: string;
+}
+
+export interface RecalledLesson extends Pick<Lesson, "id" | "level" | "predicted" | "actual" | "surprise" | "text"> {
+  /** Cosine similarity to the present situation (ZHMF eq. 4). */
+  similarity: number;
+}
+
+export interface LessonQuery extends Pick<Lesson, "level" | "embedder" | "vector"> {
+  count: number;
+}
+
+/** The lessons that one query may see: shared activity lessons and its own user's location lessons. */
+export type Recall = (query: LessonQuery) => RecalledLesson[];

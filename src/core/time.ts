@@ -1,0 +1,79 @@
+import { z } from "zod";
+
+export const MINUTE_MS = 60_000;
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 86_400_000;
+export const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"] as const;
+
+/** An instant, with the minutes east of UTC that the person's clock showed. */
+export interface Moment {
+  atMs: number;
+  offsetMin: number;
+}
+
+/** Days since 1970-01-01 on the local calendar. */
+export function localDay({ atMs, offsetMin }: Moment): number {
+  return Math.floor((atMs + offsetMin * MINUTE_MS) / DAY_MS);
+}
+
+/** Local time of day, in [0, 24). */
+export function localHour(moment: Moment): number {
+  return (moment.atMs + moment.offsetMin * MINUTE_MS - localDay(moment) * DAY_MS) / HOUR_MS;
+}
+
+/** 0 is Monday. */
+export function weekdayOf(day: number): number {
+  return (((day + 3) % 7) + 7) % 7;
+}
+
+export function isWeekend(day: number): boolean {
+  return weekdayOf(day) >= 5;
+}
+
+/** Hours between two times of day, the short way round the clock. */
+export function hoursApart(first: number, second: number): number {
+  const apart = Math.abs(first - second);
+  return apart > 12 ? 24 - apart : apart;
+}
+
+/** ISO 8601 in UTC, with milliseconds only when there are any. */
+export function formatInstant(atMs: number): string {
+  return new Date(atMs).toISOString().replace(".000Z", "Z");
+}
+
+/** "08:30" for 8.5. */
+export function formatHour(hour: number): string {
+  return new Date(Math.round(hour * HOUR_MS)).toISOString().slice(11, 16);
+}
+
+/** "Friday 08:29". */
+export function formatClock(moment: Moment): string {
+  return `${WEEKDAYS[weekdayOf(localDay(moment))]} ${formatHour(localHour(moment))}`;
+}
+
+const isoTime = z.iso.datetime({ offset: true, local: true });
+const ISO_PARTS = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)?(Z|[+-]\d\d:\d\d)?$/;
+
+/** A time as typed. Without an offset `wallMs` is a clock reading, and a zone must place it. */
+export interface TypedTime {
+  wallMs: number;
+  /** "utc" fixes the instant and says nothing of the local clock. */
+  offset: number | "utc" | null;
+}
+
+export function readTime(text: string): TypedTime | undefined {
+  const [, date, clock = "00:00", seconds = ":00", zone = ""] = ISO_PARTS.exec(text.trim()) ?? [];
+  const wall = `${date}T${clock}${seconds}`;
+  if (!isoTime.safeParse(wall + zone).success) return undefined;
+  const wallMs = Date.parse(`${wall}Z`);
+  if (zone === "") return { wallMs, offset: null };
+  const offsetMin = (wallMs - Date.parse(wall + zone)) / MINUTE_MS;
+  return { wallMs, offset: offsetMin === 0 ? "utc" : offsetMin };
+}
+
+export const timeSchema = z
+  .string()
+  .refine(
+    (text) => readTime(text) !== undefined,
+    "expected a real time such as 2012-12-21T08:30 (local) or 2012-12-21T13:30:00Z",
+  );

@@ -1,0 +1,70 @@
+import type { Point, Position } from "./geo.ts";
+import type { Moment } from "./time.ts";
+
+/** A place as its earliest visit described it. Coordinates are NaN when unknown. */
+export interface Place extends Point, Position {
+  readonly id: string;
+  /** Dense, in order of first visit, so later rows never change it. Use it for arrays and to break ties. */
+  readonly index: number;
+  readonly name: string | null;
+  /** UNCATEGORISED when unknown. */
+  readonly category: string;
+  /** Dense, in order of first appearance. */
+  readonly categoryIndex: number;
+  /** Geohash of precision 5 (IntentPOI eq. 5), or "" without coordinates. */
+  readonly cell: string;
+}
+
+export const UNCATEGORISED = "Uncategorised";
+
+/** A visit in the history. It links backwards only, so holding one reveals nothing later. */
+export interface Stop extends Moment {
+  readonly user: string;
+  readonly place: Place;
+  /** Local time of day, in [0, 24). */
+  readonly hour: number;
+  /** Days since 1970-01-01 on the local calendar. */
+  readonly day: number;
+  /** The same user's visit before this one. */
+  readonly previous: Stop | undefined;
+  /** How many visits the user had made before this one. */
+  readonly ordinal: number;
+}
+
+/** Visits in time order, ties in import order. */
+export interface Trail {
+  readonly length: number;
+  /** Like `Array.at`: -1 is the latest. */
+  at(index: number): Stop | undefined;
+  /** The latest `count` visits, oldest first. */
+  last(count: number): Stop[];
+}
+
+/** Everything that was known strictly before one instant. Opening one is free, and each trail costs a binary search. */
+export interface View {
+  readonly cutoffMs: number;
+  /** Everyone's visits. */
+  visits(): Trail;
+  visitsBy(user: string): Trail;
+  visitsTo(place: Place): Trail;
+  /** The visits that came straight after one to `place`. */
+  visitsAfter(place: Place): Trail;
+  /** The visits that came straight after one to a place of this category. */
+  visitsAfterCategory(category: string): Trail;
+  visitsOfCategory(category: string): Trail;
+  visitsInCell(cell: string): Trail;
+  place(id: string): Place | undefined;
+  /** In order of first visit. */
+  places(): Place[];
+  /** In order of first visit. */
+  users(): string[];
+  /** The nearest places, nearest first. */
+  nearest(point: Point, count: number): Place[];
+  /** The same world at an earlier time. It can never widen the view. */
+  before(cutoffMs: number): View;
+  /**
+   * Remembers a value derived from a visit and what came before it. The entry dies with the visit, which is
+   * replaced whenever an earlier one arrives.
+   */
+  derive<T>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T;
+}

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { type Moment, timeSchema } from "./time.ts";
+
+/** What a row can say about a place. */
+export interface PlaceDetails {
+  lat: number | null;
+  lon: number | null;
+  category: string | null;
+  name: string | null;
+}
+
+/** A row of a `--places` table. It is outside time, and only fills what a place's first visit lacks. */
+export interface PlaceEntry extends PlaceDetails {
+  place: string;
+}
+
+/** A validated visit. The same user, place and instant twice is a duplicate. */
+export interface Visit extends PlaceEntry, Moment {
+  user: string;
+  /** The file's own trip id, where it has one. Only evaluation protocols read it. */
+  trip: string | null;
+}
+
+export const MAX_ID_LENGTH = 256;
+
+/** Ids are the user's own strings. A whole number in JSON means its digits. */
+export const idSchema = z.preprocess(
+  (value) => (Number.isSafeInteger(value) ? String(value) : value),
+  z.string().min(1).max(MAX_ID_LENGTH),
+);
+
+/** A visit as people give it: to `observe`, over HTTP, or inline in a query. */
+export const visitInputSchema = z.strictObject({
+  user: idSchema.describe("Who made the visit."),
+  place: idSchema.describe("The place's id."),
+  at: timeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
+  lat: z.number().min(-90).max(90).nullish().describe("Latitude, for a new place."),
+  lon: z.number().min(-180).max(180).nullish().describe("Longitude, for a new place."),
+  category: z.string().min(1).max(256).nullish().describe("What kind of place it is, for a new place."),
+  name: z.string().min(1).max(256).nullish().describe("The place's name, for a new place."),
+});
+export type VisitInput = z.output<typeof visitInputSchema>;

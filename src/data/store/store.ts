@@ -1,0 +1,73 @@
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import type { Fitted } from "../../core/fitted.ts";
+import type { Lesson } from "../../core/lesson.ts";
+import type { PlaceEntry, Visit } from "../../core/visit.ts";
+
+/** How far each part of a workspace has been written. Every number only grows, in commit order. */
+export interface Revision {
+  /** Grows when anything is removed or rewritten: readers then drop what they hold and read it all again. */
+  epoch: number;
+  visits: number;
+  places: number;
+  lessons: number;
+  fitted: number;
+}
+
+/** Rows written after one revision number, up to and including another. */
+export interface Span {
+  after: number;
+  upTo: number;
+}
+
+export interface StoredPrediction {
+  /** Also the id of its checkpoint thread. */
+  id: string;
+  user: string;
+  /** The time asked about, or null for "the next visit". */
+  atMs: number | null;
+  topology: string;
+  createdMs: number;
+  /** The prediction as JSON, or null while its run is paused or unfinished. */
+  result: unknown;
+}
+
+export interface Written {
+  imported: number;
+  duplicates: number;
+}
+
+/** A workspace. Every write is one transaction, durable when its promise resolves. */
+export interface Store {
+  /** Cheap enough to call before every prediction. */
+  revision(): Promise<Revision>;
+
+  /** Writes all the batches and the place table, or nothing if the source throws. */
+  addVisits(batches: AsyncIterable<Visit[]> | Iterable<Visit[]>, places?: PlaceEntry[]): Promise<Written>;
+  /** Pages in time order, ties in import order. */
+  visits(span: Span): AsyncIterable<Visit[]>;
+  places(): Promise<PlaceEntry[]>;
+
+  /** A lesson whose id is already there is left as it was. */
+  addLessons(lessons: Lesson[]): Promise<void>;
+  /** In the order written. */
+  lessons(span: Span): Promise<Lesson[]>;
+
+  /** Replaces what was fitted of each kind, all at once. */
+  saveFitted(fitted: Fitted[]): Promise<void>;
+  fitted(): Promise<Fitted[]>;
+
+  /** Inserts, or replaces by id. Predictions can be recomputed, so they need not survive a power cut. */
+  savePredictions(predictions: StoredPrediction[]): Promise<void>;
+  prediction(id: string): Promise<StoredPrediction | undefined>;
+  /** The finished prediction made last for this user and time. */
+  latestPrediction(user: string, atMs: number | null): Promise<StoredPrediction | undefined>;
+
+  /** Chat replies and embeddings by a hash of their request. */
+  reply(key: string): Promise<unknown>;
+  /** `users` are those whose data the request held, so that `forget` can find it. */
+  saveReply(key: string, reply: unknown, users: string[]): Promise<void>;
+
+  /** LangGraph's checkpointer on the same database. */
+  readonly checkpointer: BaseCheckpointSaver;
+  close(): Promise<void>;
+}
