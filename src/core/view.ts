@@ -1,5 +1,6 @@
 import type { Point, Position } from "./geo.ts";
 import type { Moment } from "./time.ts";
+import type { PlaceDetails } from "./visit.ts";
 
 /** A place as its earliest visit described it. Coordinates are NaN when unknown. */
 export interface Place extends Point, Position {
@@ -9,13 +10,21 @@ export interface Place extends Point, Position {
   readonly name: string | null;
   /** UNCATEGORISED when unknown. */
   readonly category: string;
-  /** Dense, in order of first appearance. */
-  readonly categoryIndex: number;
   /** Geohash of precision 5 (IntentPOI eq. 5), or "" without coordinates. */
   readonly cell: string;
 }
 
 export const UNCATEGORISED = "Uncategorised";
+
+/** A place in plain JSON, with null for what is unknown. */
+export function detailsOf({ name, category, lat, lon, cell }: Place): PlaceDetails {
+  return {
+    name,
+    category: category === UNCATEGORISED ? null : category,
+    lat: cell === "" ? null : lat,
+    lon: cell === "" ? null : lon,
+  };
+}
 
 /** A visit in the history. It links backwards only, so holding one reveals nothing later. */
 export interface Stop extends Moment {
@@ -49,9 +58,6 @@ export interface View {
   visitsTo(place: Place): Trail;
   /** The visits that came straight after one to `place`. */
   visitsAfter(place: Place): Trail;
-  /** The visits that came straight after one to a place of this category. */
-  visitsAfterCategory(category: string): Trail;
-  visitsOfCategory(category: string): Trail;
   visitsInCell(cell: string): Trail;
   place(id: string): Place | undefined;
   /** In order of first visit. */
