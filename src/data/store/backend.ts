@@ -1,0 +1,28 @@
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import type { CompiledQuery } from "kysely";
+import { WhitherError } from "../../core/errors.ts";
+import type { Database, VisitRow } from "./schema.ts";
+
+/** What SQLite and PostgreSQL each do in their own way. Everything else in the store is written once. */
+export interface Backend {
+  /** Safe to print: it holds no password. */
+  location: string;
+  db: Database;
+  checkpointer: BaseCheckpointSaver;
+  /** Column types: an id that sorts by its bytes, a key that we number, and one that the database numbers. */
+  types: { id: string; key: string; serialKey: string };
+  hasTables(db: Database): Promise<boolean>;
+  /** Keeps other processes from migrating until this transaction ends. */
+  lockSchema(trx: Database): Promise<void>;
+  /** Settings and checkpoint tables, once the format is known to be one that we may write. */
+  prepare(): Promise<void>;
+  /** The quickest way in. It skips duplicates, and returns how many rows were new. */
+  loadVisits(trx: Database, batches: AsyncIterable<VisitRow[]>): Promise<number>;
+  /** The quickest way out. */
+  visitRows(query: CompiledQuery): Promise<VisitRow[]>;
+}
+
+export function missingWorkspace(location: string): WhitherError {
+  const remedy = "Run `whither import FILE` to make one, or point --workspace at yours.";
+  return new WhitherError("not-found", `There is no workspace at ${location}.`, remedy);
+}

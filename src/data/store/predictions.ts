@@ -1,0 +1,50 @@
+import type { Selectable } from "kysely";
+import type { Database, Tables } from "./schema.ts";
+import type { Store, StoredPrediction } from "./store.ts";
+
+function predictionOf(row: Selectable<Tables["predictions"]>): StoredPrediction {
+  const { id, user_id: user, at_ms: atMs, topology, created_ms: createdMs, json } = row;
+  return { id, user, atMs, topology, createdMs, result: json === null ? null : JSON.parse(json) };
+}
+
+type PredictionMethods = Pick<Store, "savePredictions" | "prediction" | "latestPrediction">;
+
+export function predictionMethods(db: Database): PredictionMethods {
+  const columns = ["id", "user_id", "at_ms", "topology", "created_ms", "json"] as const;
+  // Compiled once: building it costs as much as running it, and every prediction runs it.
+  const upsert = db
+    .insertInto("predictions")
+    .values({ id: "", user_id: "", at_ms: 0, topology: "", created_ms: 0, json: "" })
+    .onConflict((conflict) =>
+      conflict
+        .column("id")
+        .doUpdateSet((eb) => Object.fromEntries(columns.slice(1).map((name) => [name, eb.ref(`excluded.${name}`)]))),
+    )
+    .compile();
+  async function save(via: Database, predictions: StoredPrediction[]) {
+    for (const { id, user, atMs, topology, createdMs, result } of predictions) {
+      const json = result === null ? null : JSON.stringify(result);
+      await via.executeQuery({ ...upsert, parameters: [id, user, atMs, topology, createdMs, json] });
+    }
+  }
+  const all = db.selectFrom("predictions").selectAll();
+  return {
+    savePredictions: (predictions) =>
+      predictions.length > 1 ? db.transaction().execute((trx) => save(trx, predictions)) : save(db, predictions),
+    async prediction(id) {
+      const row = await all.where("id", "=", id).executeTakeFirst();
+      return row && predictionOf(row);
+    },
+    async latestPrediction(user, atMs) {
+      const row = await all
+        .where("user_id", "=", user)
+        .where("at_ms", atMs === null ? "is" : "=", atMs)
+        .where("json", "is not", null)
+        .orderBy("created_ms", "desc")
+        .orderBy("seq", "desc")
+        .limit(1)
+        .executeTakeFirst();
+      return row && predictionOf(row);
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import type { Database } from "./schema.ts";
+import type { Revision } from "./store.ts";
+
+export const REVISION_COLUMNS = ["epoch", "visits", "places", "lessons", "fitted"] as const;
+
+/**
+ * One durable transaction that holds the workspace's lock from its first statement, so that revision numbers grow
+ * in commit order. `work` raises the numbers in `revision`, and they are saved with its rows.
+ */
+export function write<T>(db: Database, work: (trx: Database, revision: Revision) => Promise<T>): Promise<T> {
+  return db.transaction().execute(async (trx) => {
+    const revision = await trx
+      .updateTable("workspace")
+      .set((eb) => ({ epoch: eb.ref("epoch") }))
+      .returning(REVISION_COLUMNS)
+      .executeTakeFirstOrThrow();
+    const result = await work(trx, revision);
+    await trx.updateTable("workspace").set(revision).execute();
+    return result;
+  });
+}
+
+const ROWS_PER_STATEMENT = 500;
+
+/** Few enough rows at a time for both databases' limits on parameters. */
+export function* chunksOf<T>(rows: T[]): Iterable<T[]> {
+  for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) yield rows.slice(at, at + ROWS_PER_STATEMENT);
+}

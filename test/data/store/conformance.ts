@@ -1,0 +1,134 @@
+import { Command, END, interrupt, START, StateGraph } from "@langchain/langgraph";
+import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { openStore } from "../../../src/data/store/open.ts";
+import { PAGE_VISITS } from "../../../src/data/store/visits.ts";
+import { allVisits, lesson, prediction, visit } from "./samples.ts";
+
+export async function opened(location, options = {}) {
+  const store = await openStore(location, options);
+  onTestFinished(() => store.close());
+  return store;
+}
+
+/** A graph that pauses once, so that its thread holds checkpoints and pending writes. */
+export function pausing({ checkpointer }) {
+  return new StateGraph(z.object({ note: z.string() }))
+    .addNode("ask", ({ note }) => ({ note: `${note} ${interrupt(note)}` }))
+    .addEdge(START, "ask")
+    .addEdge("ask", END)
+    .compile({ checkpointer });
+}
+
+export const thread = (id) => ({ configurable: { thread_id: id } });
+
+/** What every store must do. `fresh` gives a location that holds no workspace yet. */
+export function storeConformance(fresh) {
+  test("refuses a missing workspace when asked not to create one", async () => {
+    await expect(openStore(await fresh(), { create: false })).rejects.toThrow(/no workspace.*whither import/);
+  });
+
+  test("gives visits back exactly, in time order with ties in import order, after a reopening", async () => {
+    const location = await fresh();
+    const details = { lat: 40.719810375488535, lon: -1e-7, category: "Café\t\\N\n", name: "東京 '\"", trip: "007" };
+    const visits = [visit("z", "9", 2000), visit("007", "1.0", 2000, details), visit("a", "b", -1500)];
+    const first = await openStore(location);
+    expect(await first.addVisits([visits, [visits[0]]])).toEqual({ imported: 3, duplicates: 1 });
+    await first.close();
+    expect(await allVisits(await opened(location, { create: false }))).toEqual([visits[2], visits[0], visits[1]]);
+  });
+
+  test("pages a large span without losing or repeating a tie", async () => {
+    const store = await opened(await fresh());
+    const visits = Array.from({ length: PAGE_VISITS + 50 }, (_, at) => visit(`u${at % 97}`, `${-at}`, (at * 7) % 1009));
+    await store.addVisits([visits.slice(0, 10), visits]);
+    const order = (list) => list.map(({ place }) => place).join();
+    expect(order(await allVisits(store)) === order(visits.toSorted((a, b) => a.atMs - b.atMs))).toBe(true);
+  });
+
+  test("a span holds only what was written in it, and writing the same again changes nothing", async () => {
+    const store = await opened(await fresh());
+    const places = [{ place: "p", lat: 1.5, lon: 2.5, category: null, name: "Pier" }];
+    await store.addVisits([[visit("a", "p", 9)]], places);
+    await store.addLessons([lesson("1", "a")]);
+    const before = await store.revision();
+    expect(await store.addVisits([[visit("a", "p", 9)]], places)).toEqual({ imported: 0, duplicates: 1 });
+    await store.addLessons([lesson("1", "a", { text: "changed" })]);
+    expect(await store.revision()).toEqual(before);
+
+    await store.addVisits([[visit("a", "p", 3)]], [{ place: "p", lat: null, lon: null, category: "Dock", name: null }]);
+    await store.addLessons([lesson("3", "a"), lesson("2", "a")]);
+    const after = await store.revision();
+    const pages = [];
+    for await (const page of store.visits({ after: before.visits, upTo: after.visits })) pages.push(page);
+    expect(pages).toEqual([[visit("a", "p", 3)]]);
+    expect(await store.lessons({ after: 0, upTo: after.lessons })).toEqual(
+      ["1", "3", "2"].map((id) => lesson(id, "a")),
+    );
+    expect(await store.places()).toEqual([{ ...places[0], category: "Dock" }]);
+    expect(after.places).toBeGreaterThan(before.places);
+  });
+
+  test("writes nothing when the source throws", async () => {
+    const store = await opened(await fresh());
+    async function* failing() {
+      yield [visit("a", "p", 1)];
+      throw new Error("bad row");
+    }
+    await expect(store.addVisits(failing())).rejects.toThrow("bad row");
+    expect(await store.addVisits([[visit("a", "p", 1)]])).toEqual({ imported: 1, duplicates: 0 });
+  });
+
+  test("a slow writer and a quick one both count for a reader that follows the revision", async () => {
+    const location = await fresh();
+    const [slow, quick, reader] = await Promise.all([opened(location), opened(location), opened(location)]);
+    const seen = [];
+    let after = 0;
+    async function follow() {
+      const { visits: upTo } = await reader.revision();
+      for await (const page of reader.visits({ after, upTo })) seen.push(...page.map(({ user }) => user));
+      after = upTo;
+    }
+    let overtaking = Promise.resolve({});
+    async function* dawdling() {
+      yield [visit("slow", "p", 1)];
+      overtaking = quick.addVisits([[visit("quick", "p", 2)]]);
+      await new Promise((resolve) => setTimeout(resolve, 50));
+      await follow();
+    }
+    await slow.addVisits(dawdling());
+    await overtaking;
+    await follow();
+    expect(seen).toEqual(["slow", "quick"]);
+  });
+
+  test("keeps the latest of each fitted kind, and replies by key", async () => {
+    const store = await opened(await fresh());
+    const sid = { kind: "sid", reachMs: 1355000000000, data: { codes: [1] } };
+    await store.saveFitted([{ kind: "local", reachMs: 1, data: [0.1] }, sid]);
+    await store.saveFitted([{ kind: "local", reachMs: 2, data: [0.2] }]);
+    expect(await store.fitted()).toEqual([{ kind: "local", reachMs: 2, data: [0.2] }, sid]);
+    await store.saveReply("k", { text: "\u0000" }, ["a"]);
+    expect([await store.reply("k"), await store.reply("other")]).toEqual([{ text: "\u0000" }, undefined]);
+  });
+
+  test("finds the last finished prediction for a user and time", async () => {
+    const store = await opened(await fresh());
+    const paused = prediction("paused", "a", { createdMs: 9, result: null });
+    await store.savePredictions([prediction("z", "a"), prediction("y", "a"), paused]);
+    await store.savePredictions([prediction("next", "a", { atMs: null })]);
+    expect(await store.latestPrediction("a", 1000)).toEqual(prediction("y", "a"));
+    expect((await store.latestPrediction("a", null)).id).toBe("next");
+    expect(await store.latestPrediction("b", 1000)).toBeUndefined();
+    expect(await store.prediction("paused")).toEqual(paused);
+    await store.savePredictions([{ ...paused, result: { done: true } }]);
+    expect((await store.latestPrediction("a", 1000)).result).toEqual({ done: true });
+  });
+
+  test("a run paused through one store resumes through another", async () => {
+    const location = await fresh();
+    await pausing(await opened(location)).invoke({ note: "to" }, thread("t"));
+    const resumed = await pausing(await opened(location)).invoke(new Command({ resume: "work" }), thread("t"));
+    expect(resumed).toEqual({ note: "to work" });
+  });
+}

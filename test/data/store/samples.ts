@@ -1,0 +1,30 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+
+/** A folder that is removed when the test ends. */
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), "whither-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function visit(user, place, atMs, more = {}) {
+  return { user, place, atMs, offsetMin: -300, lat: null, lon: null, category: null, name: null, trip: null, ...more };
+}
+
+export function lesson(id, user, more = {}) {
+  const situation = { atMs: 5, knownAtMs: 5, embedder: "local", vector: [0.6, 0.8], surprise: 0.9 };
+  return { id, level: "location", user, ...situation, predicted: "a", actual: "b", text: "b, not a", ...more };
+}
+
+export function prediction(id, user, more = {}) {
+  return { id, user, atMs: 1000, topology: "full", createdMs: 1, result: { id, user, places: [] }, ...more };
+}
+
+export async function allVisits(store) {
+  const visits = [];
+  for await (const page of store.visits({ after: 0, upTo: (await store.revision()).visits })) visits.push(page);
+  return visits.flat();
+}
