@@ -1,0 +1,217 @@
+import { parseInput, WhitherError } from "../core/errors.ts";
+import type { Message, Prompt, Reading } from "../core/prompt.ts";
+import { getOrCreate } from "../core/tally.ts";
+import { type Budget, tokenBudget } from "./budget.ts";
+import { DEFAULT_THINKING_TOKENS, type Dialect, firstDialect, nextDialect, schemaToSend } from "./dialect.ts";
+import { Fault, withoutKey } from "./faults.ts";
+import { cacheKey, memoryCache, type ReplyCache, Turns } from "./reply-cache.ts";
+import { Sender } from "./sender.ts";
+import { type ModelSettings, type ModelSettingsInput, modelSettingsSchema } from "./settings.ts";
+import type { Completion } from "./transport.ts";
+import { estimateTokens, Ledger, type Tokens, type Usage, wasShortened } from "./usage.ts";
+
+export interface Asking {
+  /** Whose account the tokens go to. It also picks the model, through `agentModels`. */
+  agent: string;
+  /** Everyone whose data the request holds, peers too. */
+  users: string[];
+  signal?: AbortSignal | undefined;
+  /** Streams the reply. After a retry or a repair the text starts again. */
+  onToken?: ((text: string) => void) | undefined;
+}
+
+/** A value, or why there is none. `tokens` is what the answer took when it was first given, cached or not. */
+export type Answer<T> = Reading<T> & { model: string; tokens: number; repairs: number };
+
+/** A request that a dry run did not send. */
+export interface UnsentPrompt extends Tokens {
+  agent: string;
+  model: string;
+  messages: Message[];
+}
+
+export interface ClientParts {
+  apiKey?: string | undefined;
+  cache?: ReplyCache | undefined;
+  /** Takes the place of `budgetTokens`, for a budget that several processes share. */
+  budget?: Budget | undefined;
+  onUnsent?: ((prompt: UnsentPrompt) => void) | undefined;
+}
+
+/** What the cache holds. */
+type Outcome<Raw> = ({ raw: Raw } | { fault: string }) & { tokens: number; repairs: number };
+
+/**
+ * Chat and embedding models behind an OpenAI-compatible server. A model that fails gives an answer with a `fault`;
+ * only a refused key, an unknown model, a spent budget and an abort throw.
+ *
+ * @example
+ * const client = new ModelClient({ model: "llama3.2", baseUrl: "http://127.0.0.1:11434/v1" }, { cache: store });
+ * const answer = await client.ask(prompt, { agent: "intention", users: ["349"] });
+ */
+export class ModelClient {
+  readonly settings: ModelSettings;
+  readonly #parts: ClientParts;
+  readonly #cache: ReplyCache;
+  readonly #sender: Sender;
+  readonly #ledger: Ledger;
+  readonly #turns = new Turns();
+  readonly #dialects = new Map<string, Dialect>();
+  readonly #unsent = new Set<string>();
+
+  constructor(settings: ModelSettingsInput, parts: ClientParts = {}) {
+    this.settings = parseInput(modelSettingsSchema, settings, "The model configuration");
+    const { budgetTokens, prices } = this.settings;
+    const budget = parts.budget ?? (budgetTokens === undefined ? undefined : tokenBudget(budgetTokens));
+    this.#parts = parts;
+    this.#cache = parts.cache ?? memoryCache();
+    this.#sender = new Sender(this.settings, parts.apiKey, budget);
+    this.#ledger = new Ledger(prices);
+  }
+
+  /** The agent's chat model, if the user named one. */
+  modelFor(agent: string): string | undefined {
+    const { agentModels, model } = this.settings;
+    return Object.hasOwn(agentModels, agent) ? agentModels[agent] : model;
+  }
+
+  /** What this client has spent, or in a dry run would spend at most, by agent and model. */
+  usage(): Usage[] {
+    return this.#ledger.rows();
+  }
+
+  async ask<T>(prompt: Prompt<T>, asking: Asking): Promise<Answer<T>> {
+    const model = this.modelFor(asking.agent);
+    if (!model) throw new WhitherError("invalid-input", `No model is named for ${asking.agent}.`, "Give --model.");
+    const { baseUrl, replySchema } = this.settings;
+    const { messages, schema, maxReplyTokens } = prompt;
+    const request = { baseUrl, model, messages, schema, replySchema, maxReplyTokens };
+    const outcome = await this.#once(request, asking, () => this.#converse(prompt, model, asking));
+    const reading = "raw" in outcome ? prompt.read(outcome.raw) : { fault: outcome.fault };
+    return { ...reading, model, tokens: outcome.tokens, repairs: outcome.repairs };
+  }
+
+  /** A vector of length 1, from the embedding model. */
+  async embed(text: string, asking: Asking): Promise<Answer<number[]>> {
+    const { embeddingModel: model, embeddingBaseUrl: baseUrl = this.settings.baseUrl } = this.settings;
+    if (!model) throw new WhitherError("invalid-input", "No embedding model is named.", "Give --embedding-model.");
+    const request = { baseUrl, model, messages: [{ role: "user" as const, content: text }], maxReplyTokens: 0 };
+    const { tokens, repairs, ...outcome } = await this.#once(request, asking, () =>
+      this.#metered(model, asking, async (onSpent) => {
+        const job = { model, baseUrl, texts: [text], maxReplyTokens: 0, signal: asking.signal, onSpent };
+        const { vector } = await this.#sender.send({ ...job, send: ({ embed }, target) => embed(target, text) });
+        return { raw: vector, repairs: 0 };
+      }),
+    );
+    return { ...("raw" in outcome ? { value: outcome.raw } : outcome), model, tokens, repairs };
+  }
+
+  /** Answers from the cache where it can. A fault is cached too, but only so that an offline replay repeats it. */
+  #once<Raw>(
+    request: { model: string; messages: Message[]; maxReplyTokens: number },
+    { agent, users }: Asking,
+    send: () => Promise<Outcome<Raw>>,
+  ): Promise<Outcome<Raw>> {
+    const { model, messages, maxReplyTokens } = request;
+    const { mode } = this.settings;
+    const owners = [...new Set(users)].sort();
+    const key = cacheKey([request, owners]);
+    return this.#turns.take(key, async () => {
+      const cached = (await this.#cache.reply(key)) as Outcome<Raw> | undefined;
+      if (cached && ("raw" in cached || mode === "offline")) {
+        this.#ledger.add(agent, model, { cached: 1 });
+        return cached;
+      }
+      if (mode === "offline") return { fault: "offline, and the reply is not cached", tokens: 0, repairs: 0 };
+      if (mode === "dry-run") {
+        if (!this.#unsent.has(key)) {
+          this.#unsent.add(key);
+          const inputTokens = estimateTokens(...messages.map(({ content }) => content));
+          this.#ledger.add(agent, model, { requests: 1, inputTokens, outputTokens: maxReplyTokens });
+          this.#parts.onUnsent?.({ agent, model, messages, inputTokens, outputTokens: maxReplyTokens });
+        }
+        return { fault: "dry run", tokens: 0, repairs: 0 };
+      }
+      const outcome = await send();
+      await this.#cache.saveReply(key, outcome, owners);
+      return outcome;
+    });
+  }
+
+  /** Counts the tokens of every request that `run` sends, and turns its Fault into an outcome. */
+  async #metered<Raw>(
+    model: string,
+    { agent }: Asking,
+    run: (onSpent: (spent: Tokens) => void) => Promise<({ raw: Raw } | { fault: string }) & { repairs: number }>,
+  ): Promise<Outcome<Raw>> {
+    let tokens = 0;
+    const result = await run((spent) => {
+      tokens += spent.inputTokens + spent.outputTokens;
+      this.#ledger.add(agent, model, { ...spent, requests: 1 });
+    }).catch((error: unknown) => {
+      if (!(error instanceof Fault)) throw error;
+      return { fault: error.message, repairs: 0 };
+    });
+    return { ...result, tokens };
+  }
+
+  /** The repair loop: an unusable reply goes back with what is wrong with it. */
+  #converse(prompt: Prompt<unknown>, model: string, asking: Asking): Promise<Outcome<string>> {
+    return this.#metered<string>(model, asking, async (onSpent) => {
+      let attempt = prompt;
+      for (let repairs = 0; ; repairs++) {
+        const reply = await this.#complete(attempt, model, asking, onSpent);
+        if (wasShortened(attempt.messages, reply.inputTokens)) {
+          return { fault: "the server cut the prompt short; raise its context length", repairs };
+        }
+        // Open reasoning models think aloud before they answer.
+        const text = withoutKey(reply.text, this.#parts.apiKey)
+          .replace(/^\s*<think>.*?(<\/think>|$)/s, "")
+          .trim();
+        const reading = text === "" ? { fault: "the reply was empty" } : prompt.read(text);
+        if (!("fault" in reading)) return { raw: text, repairs };
+        const fault = reply.cutOff ? "the reply was cut off at its token limit" : reading.fault;
+        if (repairs === this.settings.repairs) return { fault, repairs };
+        attempt = {
+          ...prompt,
+          maxReplyTokens: prompt.maxReplyTokens * (reply.cutOff ? 2 : 1),
+          messages: [
+            ...prompt.messages,
+            { role: "assistant", content: text.slice(0, 400) || "…" },
+            {
+              role: "user",
+              content: `That cannot be used: ${fault}. Answer again, briefly and in the form asked for.`,
+            },
+          ],
+        };
+      }
+    });
+  }
+
+  async #complete(prompt: Prompt<unknown>, model: string, asking: Asking, onSpent: (spent: Tokens) => void) {
+    const { baseUrl, thinkingTokens } = this.settings;
+    const { messages } = prompt;
+    for (let dialect = getOrCreate(this.#dialects, model, () => firstDialect(model, this.settings)); ; ) {
+      const { reasoning } = dialect;
+      const schema = schemaToSend(prompt, dialect);
+      const maxTokens = prompt.maxReplyTokens + (thinkingTokens ?? (reasoning ? DEFAULT_THINKING_TOKENS : 0));
+      const request = { messages, schema, maxTokens, reasoning, onToken: asking.onToken };
+      try {
+        return await this.#sender.send<Completion>({
+          model,
+          baseUrl,
+          texts: [...messages.map(({ content }) => content), ...(schema ? [JSON.stringify(schema)] : [])],
+          maxReplyTokens: maxTokens,
+          signal: asking.signal,
+          onSpent,
+          send: ({ complete }, target) => complete(target, request),
+        });
+      } catch (error) {
+        const next = error instanceof Fault && nextDialect(dialect, error);
+        if (!next) throw error;
+        dialect = next;
+        this.#dialects.set(model, next);
+      }
+    }
+  }
+}
