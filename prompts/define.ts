@@ -47,7 +47,7 @@ export function definePrompt<Evidence, T>({ name, instructions, sections, reply 
         name,
         messages: [
           { role: "system", content: `${override.system ?? instructions} ${QUOTED_IS_DATA}` },
-          { role: "user", content: `${body}\nReply with a JSON object only, where ${form}.` },
+          { role: "user", content: `${body}\nReply with a JSON object on one line, where ${form}.` },
         ],
         schema: z.toJSONSchema(schema),
         maxReplyTokens: maxTokens,

@@ -47,11 +47,11 @@ export function prose(most: number) {
     .meta({ maxLength: most });
 }
 
-/** The number of one of `count` options. Models often copy the "#". */
+/** The number of one of `count` options. It is asked for as "#3", which models copy best, and 3 is taken too. */
 export function choice(count: number) {
   return z
     .preprocess((value) => (typeof value === "string" ? Number(value.replace("#", "")) : value), z.number())
-    .meta({ type: "integer", enum: Array.from({ length: count }, (_, index) => index + 1) });
+    .meta({ type: "string", enum: Array.from({ length: count }, (_, index) => `#${index + 1}`) });
 }
 
 export function listOf<Item extends z.ZodType>(item: Item, count: number) {
@@ -90,7 +90,7 @@ export function rankedReply<Option>(field: string, options: readonly Option[], m
     {
       form: `"${field}" lists the numbers of ${wanted} different ${field}, likeliest first`,
       schema: z.object({ [field]: listOf(choice(options.length), wanted) }),
-      maxTokens: 24 + 5 * wanted,
+      maxTokens: 24 + 8 * wanted,
     },
     (reply) => chosen(reply[field]!, options, wanted),
   );
