@@ -1,5 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
-});
+/** Tests that need a PostgreSQL server run only in that mode. */
+const POSTGRES = "test/**/*.pg.test.ts";
+
+export default defineConfig(({ mode }) => ({
+  test: {
+    include: [mode === "postgres" ? POSTGRES : "test/**/*.test.ts"],
+    exclude: mode === "postgres" ? [] : [POSTGRES, "test/live/**"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+}));
