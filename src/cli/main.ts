@@ -4,7 +4,12 @@ import { WhitherError } from "../core/errors.ts";
 import { printNote } from "./output.ts";
 
 /** Only the command that was asked for is loaded, which keeps start-up short. */
-const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {};
+const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
+  demo: () => import("./commands/demo.ts"),
+  fit: () => import("./commands/fit.ts"),
+  predict: () => import("./commands/predict.ts"),
+  observe: () => import("./commands/observe.ts"),
+};
 
 // A reader that has seen enough, such as `head`, is not a failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import type { Progress } from "../core/fitted.ts";
+import { formatCount } from "../core/wording.ts";
 
 /** Users' text must not move the cursor or restyle the terminal. */
 export function printable(text: string): string {
@@ -16,9 +17,7 @@ export function printNote(text: string, style: Parameters<typeof styleText>[0] =
   process.stderr.write(`${styleText(style, printable(text), { stream: process.stderr })}\n`);
 }
 
-export function formatCount(count: number): string {
-  return count.toLocaleString("en-US");
-}
+export { formatCount };
 
 const BAR_WIDTH = 24;
 

@@ -1,3 +1,5 @@
+import type { RecalledLesson } from "./decisions.ts";
+
 /** What the reflector concluded from one miss (ZHMF eq. 5 and 6). */
 export interface Lesson {
   /** Derived from the level and the visit, so learning twice from one visit changes nothing. */
@@ -20,11 +22,6 @@ export interface Lesson {
   /** 1 less the probability that had been given to `actual`. */
   surprise: number;
   text: string;
-}
-
-export interface RecalledLesson extends Pick<Lesson, "id" | "level" | "predicted" | "actual" | "surprise" | "text"> {
-  /** Cosine similarity to the present situation (ZHMF eq. 4). */
-  similarity: number;
 }
 
 export interface LessonQuery extends Pick<Lesson, "level" | "embedder" | "vector"> {

@@ -1,0 +1,69 @@
+import { END, START, StateGraph } from "@langchain/langgraph";
+import { z } from "zod";
+import type { Services } from "../agents/executor.ts";
+import { writeLessons } from "../agents/lesson-writer.ts";
+import type { Lesson } from "../src/core/lesson.ts";
+import { type Prediction, predictionSchema } from "../src/core/prediction.ts";
+import type { QueryInput } from "../src/core/query.ts";
+import { formatInstant } from "../src/core/time.ts";
+import { type Visit, type VisitInput, visitInputSchema } from "../src/core/visit.ts";
+
+export const observationSchema = z.object({
+  recorded: z.boolean().describe("False if the workspace already held this visit."),
+  rank: z.int().nullable().describe("Where the prediction had listed the place: 1 is a hit, null not at all."),
+  prediction: predictionSchema.describe("The prediction that was judged."),
+  lessons: z.array(z.object({ level: z.enum(["activity", "location"]), text: z.string() })),
+});
+export type Observation = z.infer<typeof observationSchema>;
+
+/** What the feedback graph needs beyond the agents' services. */
+export interface FeedbackPorts {
+  /** Validates a visit, settles its time and fills in a known place's details. */
+  resolveVisit(input: VisitInput): Promise<Visit>;
+  /** The prediction that was made for this user and time, computed if there is none. */
+  predictionFor(visit: Visit): Promise<Prediction>;
+  /** Stores both, and says whether the visit is new. */
+  record(visit: Visit, lessons: Lesson[]): Promise<boolean>;
+}
+
+/** A caller that has just made the prediction passes it, and its question, in the run's context. */
+export type Judged = { query: QueryInput; prediction: Prediction };
+
+const stateSchema = z.object({
+  ...visitInputSchema.shape,
+  visit: z.custom<Visit>(),
+  prediction: predictionSchema,
+  lessons: z.custom<Lesson[]>(),
+  observation: observationSchema,
+});
+
+/** Learning from a miss needs the true visit, so it is a graph apart from the one that predicts. */
+export function buildFeedbackGraph({ world }: Services, ports: FeedbackPorts) {
+  const input = z.object(visitInputSchema.shape);
+  return new StateGraph({ state: stateSchema, input, output: z.object({ observation: observationSchema }) })
+    .addNode("judge", async ({ user, place, at, lat, lon, category, name }, { context }) => {
+      const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
+      const prediction = (context as Judged | undefined)?.prediction ?? (await ports.predictionFor(visit));
+      // Studio reuses threads, and the next visit must not inherit this one's details.
+      return { visit, prediction, lat: null, lon: null, category: null, name: null };
+    })
+    .addNode("reflector", async ({ visit, prediction }, { context }) => {
+      const asked = (context as Judged | undefined)?.query ?? { user: visit.user, at: formatInstant(visit.atMs) };
+      return { lessons: writeLessons({ scene: world.open(await world.resolve(asked)), prediction, visit }) };
+    })
+    .addNode("record", async ({ visit, prediction, lessons }) => ({
+      observation: {
+        recorded: await ports.record(visit, lessons),
+        rank: prediction.places.findIndex(({ id }) => id === visit.place) + 1 || null,
+        prediction,
+        lessons: lessons.map(({ level, text }) => ({ level, text })),
+      },
+    }))
+    .addEdge(START, "judge")
+    .addEdge("judge", "reflector")
+    .addEdge("reflector", "record")
+    .addEdge("record", END)
+    .compile({ name: "feedback", description: "Records a visit, and learns from the prediction if it missed." });
+}
+
+export type FeedbackGraph = ReturnType<typeof buildFeedbackGraph>;

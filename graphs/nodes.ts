@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import { type LangGraphRunnableConfig, Overwrite } from "@langchain/langgraph";
+import type { Agent } from "../agents/agent.ts";
+import { execute, type Services } from "../agents/executor.ts";
+import type { AgentOptions } from "../agents/options.ts";
+import type { QueryInput } from "../src/core/query.ts";
+import { report } from "./report.ts";
+import type { State } from "./state.ts";
+
+export type Update = { [Key in keyof State]?: State[Key] | Overwrite<State[Key]> };
+export type Node = (state: State, config: LangGraphRunnableConfig) => Promise<Update>;
+
+/** Studio reuses threads, so a run starts by clearing the last one's question and decisions. */
+const CLEARED = {
+  at: null,
+  recent: null,
+  top: null,
+  new: null,
+  asOf: null,
+  profile: null,
+  intent: null,
+  plan: null,
+  ranking: null,
+  critique: null,
+  prediction: null,
+};
+
+/** Fixes the query's cutoff. It must run before any agent. */
+export function openNode({ world }: Services): Node {
+  return async ({ user, at, recent, top, new: onlyNew, asOf }) => ({
+    ...CLEARED,
+    query: await world.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput),
+    notes: new Overwrite({}),
+    steps: new Overwrite([]),
+  });
+}
+
+export function agentNode(agent: Agent, options: AgentOptions, services: Services): Node {
+  return async ({ query, profile, intent, plan, ranking, critique, notes }, { writer, signal }) => {
+    const board = { profile, intent, plan, ranking, critique, notes };
+    const turn = { scene: services.world.open(query), board, options };
+    const { decision, step } = await execute(agent, turn, { services, signal, emit: (event) => writer?.(event) });
+    return { ...decision, steps: [step] };
+  };
+}
+
+/** Writes the prediction. It must run after the last agent. */
+export function reportNode(topology: string, { world }: Services): Node {
+  return async (state, { configurable, writer }) => {
+    const id = configurable?.thread_id ?? randomUUID();
+    const prediction = report(world.open(state.query), state, { id, topology, steps: state.steps });
+    writer?.({ type: "prediction", prediction });
+    return { prediction };
+  };
+}
+
+function applied(state: State, { notes, steps, ...rest }: Update): State {
+  return {
+    ...state,
+    ...(rest as Partial<State>),
+    notes: notes instanceof Overwrite ? notes.value : { ...state.notes, ...notes },
+    steps: steps instanceof Overwrite ? steps.value : [...state.steps, ...(steps ?? [])],
+  };
+}
+
+/**
+ * Runs two nodes as one, the second only if `goesOn`. A LangGraph step costs about as much as an agent, so opening
+ * and reporting share a step with their neighbours.
+ */
+export function fused(first: Node, second: Node, goesOn: (state: State) => boolean = () => true): Node {
+  return async (state, config) => {
+    const update = await first(state, config);
+    const between = applied(state, update);
+    if (!goesOn(between)) return update;
+    const next = await second(between, config);
+    const { notes, steps } = applied(between, next);
+    return { ...update, ...next, notes: new Overwrite(notes), steps: new Overwrite(steps) };
+  };
+}

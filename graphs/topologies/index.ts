@@ -1,0 +1,13 @@
+import { WhitherError } from "../../src/core/errors.ts";
+import type { Topology } from "../topology.ts";
+import { full } from "./full.ts";
+
+export const TOPOLOGIES: readonly Topology[] = [full];
+
+/** A built-in topology by name, or the topology itself. */
+export function topologyOf(choice: string | Topology = full): Topology {
+  const topology = typeof choice === "string" ? TOPOLOGIES.find(({ name }) => name === choice) : choice;
+  if (topology) return topology;
+  const names = TOPOLOGIES.map(({ name }) => name).join(", ");
+  throw new WhitherError("invalid-topology", `There is no topology named "${choice}".`, `Choose one of: ${names}.`);
+}

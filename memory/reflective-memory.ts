@@ -1,0 +1,39 @@
+import type { Lesson, LessonQuery, Recall } from "../src/core/lesson.ts";
+import { getOrCreate } from "../src/core/tally.ts";
+import { Shelf } from "./shelf.ts";
+
+/** Activity lessons share a shelf; location lessons have one for each user. Vector spaces never mix. */
+function shelfName({ level, embedder, vector }: Omit<LessonQuery, "count">, user: string): string {
+  return JSON.stringify([level, embedder, vector.length, level === "location" ? user : null]);
+}
+
+/** ZHMF's long-term memory. It is derived from the stored lessons, and nothing of it is written to disk. */
+export class ReflectiveMemory {
+  readonly #shelves = new Map<string, Shelf>();
+  readonly #byId = new Map<string, Lesson>();
+
+  /** Ignores lessons that it already holds. */
+  add(lessons: Iterable<Lesson>): void {
+    for (const lesson of lessons) {
+      if (this.#byId.has(lesson.id)) continue;
+      this.#byId.set(lesson.id, lesson);
+      getOrCreate(this.#shelves, shelfName(lesson, lesson.user), () => new Shelf()).add(lesson);
+    }
+  }
+
+  /** In the order added. */
+  all(): Lesson[] {
+    return [...this.#byId.values()];
+  }
+
+  /** What one user's query may recall. The results do not say whose lessons they are. */
+  recallFor(user: string, cutoffMs: number): Recall {
+    return (query) => {
+      const shelf = query.count > 0 ? this.#shelves.get(shelfName(query, user)) : undefined;
+      return (shelf?.search(query.vector, query.count, cutoffMs) ?? []).map(({ lesson, similarity }) => {
+        const { level, predicted, actual, surprise, text } = lesson;
+        return { level, predicted, actual, surprise, similarity, text };
+      });
+    };
+  }
+}

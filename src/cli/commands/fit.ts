@@ -1,0 +1,25 @@
+import { counted } from "../../core/wording.ts";
+import type { FitReport } from "../../engine/fit.ts";
+import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
+import { printResult, progressBar } from "../output.ts";
+import { withWhither } from "../workspace.ts";
+
+function describeFit({ loss, weights, trainedOn, heldOut, lessons, reach }: FitReport): string {
+  const comparison = loss
+    ? `Trained on ${counted(trainedOn, "visit")}. Loss on the last ${heldOut}: ${loss.adapted.toFixed(3)} adapted, ${loss.shipped.toFixed(3)} shipped.`
+    : "There are too few visits to compare two models on.";
+  return [
+    comparison,
+    `Kept the ${weights} weights, and drew ${counted(lessons, "lesson")} from misses among the last ${counted(heldOut, "visit")}.`,
+    `This applies to queries after ${reach}.`,
+  ].join("\n");
+}
+
+export const command = defineCommand("fit", "adapt the local engine to the workspace, and learn from its past misses")
+  .option("--until <time>", "read only the visits before this time")
+  .option("--seed <n>", "the random seed", wholeNumber(0))
+  .action(async (options: CommonOptions & { until?: string; seed?: number }) => {
+    const { until, seed } = options;
+    const report = await withWhither(options, (whither) => whither.fit({ until, seed, progress: progressBar() }));
+    printResult(options, report, describeFit);
+  });

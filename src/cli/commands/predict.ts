@@ -1,0 +1,105 @@
+import { once } from "node:events";
+import { Option } from "commander";
+import { topologyOf } from "../../../graphs/topologies/index.ts";
+import type { Topology } from "../../../graphs/topology.ts";
+import { WhitherError } from "../../core/errors.ts";
+import type { TraceEvent } from "../../core/trace.ts";
+import type { IntentionEdit } from "../../engine/intention-edit.ts";
+import type { Whither } from "../../engine/whither.ts";
+import { parseJson, readQueries } from "../batch-file.ts";
+import { describePrediction } from "../describe.ts";
+import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
+import { printResult } from "../output.ts";
+import { withTraceView } from "../trace-view.ts";
+import { withWhither } from "../workspace.ts";
+
+interface Options extends CommonOptions {
+  user?: string;
+  at?: string;
+  topology?: string;
+  top?: number;
+  new?: boolean;
+  trace?: boolean;
+  batch?: string;
+  id?: string;
+  pauseAfter?: string;
+  resume?: string;
+  fork?: string;
+  checkpoint?: string;
+  intention?: IntentionEdit;
+}
+
+const QUESTION = ["user", "at", "top", "new", "batch", "id"];
+
+function eventsOf({ runs }: Whither, options: Options, topology?: Topology): AsyncIterable<TraceEvent> {
+  const { user, at, top, id, pauseAfter, intention, checkpoint } = options;
+  if (options.resume !== undefined) return runs.resume(options.resume, { topology, pauseAfter, intention });
+  if (options.fork !== undefined) return runs.fork(options.fork, { topology, pauseAfter, intention, checkpoint });
+  if (user === undefined)
+    throw new WhitherError("invalid-input", "No user was named.", "Give --user ID or --batch FILE.");
+  return runs.start({ user, at, top, new: options.new }, { topology, id, pauseAfter });
+}
+
+async function predictOne(whither: Whither, options: Options, topology?: Topology): Promise<void> {
+  const events = eventsOf(whither, options, topology);
+  for await (const event of options.trace ? withTraceView(events) : events) {
+    if (event.type === "prediction") printResult(options, event.prediction, describePrediction);
+    if (event.type === "paused") {
+      printResult(
+        options,
+        event,
+        ({ id, next }) => `Paused before ${next}. Go on with: whither predict --resume ${id}`,
+      );
+    }
+  }
+}
+
+async function predictBatch(whither: Whither, path: string, options: Options, topology?: Topology): Promise<void> {
+  const queries = (await readQueries(path)).map((query) => ({ top: options.top, new: options.new, ...query }));
+  for await (const prediction of whither.predictBatch(queries, { topology })) {
+    if (!process.stdout.write(`${JSON.stringify(prediction)}\n`)) await once(process.stdout, "drain");
+  }
+}
+
+export const command = defineCommand("predict", "predict a user's next visit")
+  .option("--user <id>", "whose visit")
+  .option("--at <time>", "the time asked about, local without an offset (default: the next visit, whenever it comes)")
+  .option("--topology <name|file>", "which agents run (default: full)")
+  .option("--top <k>", "how many places (default: 10)", wholeNumber(1))
+  .option("--new", "rank only places that the user has never been to")
+  .option("--trace", "show each agent at work, on stderr")
+  .addOption(
+    new Option("--batch <file>", 'answer JSON Lines of {"user", "at"}, one prediction a line; - is stdin').conflicts([
+      "user",
+      "at",
+      "trace",
+      "id",
+      "pauseAfter",
+    ]),
+  )
+  .option("--id <id>", "name the run, to be able to resume it if it is killed")
+  .option("--pause-after <agent>", "stop at the checkpoint after this agent")
+  .addOption(new Option("--resume <id>", "go on with a paused or killed run").conflicts([...QUESTION, "fork"]))
+  .addOption(new Option("--fork <id>", "run again from a past run's checkpoint, as a new run").conflicts(QUESTION))
+  .addOption(
+    new Option("--checkpoint <id>", "with --fork (default: just after the intention)").conflicts([
+      ...QUESTION,
+      "resume",
+    ]),
+  )
+  .addOption(
+    new Option(
+      "--intention <json>",
+      'with --resume or --fork, as in {"categories":[{"category":"Gym","probability":1}]}',
+    )
+      .argParser((text) => parseJson(text, "--intention"))
+      .conflicts(QUESTION),
+  )
+  .action(async (options: Options) => {
+    const topology = options.topology === undefined ? undefined : topologyOf(options.topology);
+    await withWhither(options, (whither) =>
+      options.batch === undefined
+        ? predictOne(whither, options, topology)
+        : predictBatch(whither, options.batch, options, topology),
+    );
+  });

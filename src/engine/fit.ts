@@ -1,0 +1,89 @@
+import { full } from "../../graphs/topologies/full.ts";
+import { WhitherError } from "../core/errors.ts";
+import type { Fitted, Progress } from "../core/fitted.ts";
+import type { Lesson } from "../core/lesson.ts";
+import { DEFAULT_SEED, seededRandom } from "../core/random.ts";
+import { formatInstant } from "../core/time.ts";
+import type { Stop } from "../core/view.ts";
+import type { History } from "../data/history/history.ts";
+import { adaptNetworks } from "../models/adaptation.ts";
+import { likeliestPull, type PullTrial } from "../models/lessons.ts";
+import { DEFAULT_TUNING, LOCAL_KIND, type LocalData, SIGNATURE, type Tuning } from "../models/local-model.ts";
+import { Knowledge } from "./knowledge.ts";
+import { openReplay } from "./replay.ts";
+
+export interface FitOptions {
+  /** Only visits before this instant are read. */
+  untilMs?: number;
+  seed?: number;
+  fromScratch?: boolean;
+  progress?: Progress;
+}
+
+export interface FitReport extends Tuning {
+  /** The last visit that was read. Queries up to then go on using the shipped weights. */
+  reach: string;
+  trainedOn: number;
+  heldOut: number;
+  weights: "adapted" | "shipped";
+  /** Mean negative log-likelihood of the held-out visits; null if there were too few. */
+  loss: { shipped: number; adapted: number } | null;
+  lessons: number;
+}
+
+/** Predicts each held-out visit and learns from it in turn, noting how the lessons fared. */
+async function replayTail(knowledge: Knowledge, tail: Stop[], progress?: Progress) {
+  const replay = openReplay(knowledge, full);
+  const trials: Record<Lesson["level"], PullTrial[]> = { activity: [], location: [] };
+  for (const [done, { user, place, atMs }] of tail.entries()) {
+    const { plan, places, lessons } = (await replay.learn({ user, place: place.id, at: formatInstant(atMs) }))
+      .prediction;
+    trials.activity.push({
+      probabilities: new Map(plan.map(({ category, probability }) => [category, probability])),
+      lessons: lessons.filter(({ level }) => level === "activity"),
+      actual: place.category,
+    });
+    trials.location.push({
+      probabilities: new Map(places.map(({ id, probability }) => [id, probability])),
+      lessons: lessons.filter(({ level }) => level === "location"),
+      actual: place.id,
+    });
+    progress?.("learning from misses", done + 1, tail.length);
+  }
+  return trials;
+}
+
+/** Adapts the local engine to a history, and draws lessons from its latest misses. It stores nothing. */
+export async function fitLocal(history: History, options: FitOptions = {}) {
+  const { untilMs = Infinity, seed = DEFAULT_SEED, fromScratch = false, progress } = options;
+  const view = history.before(untilMs);
+  const reachMs = view.visits().at(-1)?.atMs;
+  if (reachMs === undefined) {
+    throw new WhitherError("invalid-input", "There are no visits to fit on.", "Import some, or give a later --until.");
+  }
+  const adaptation = await adaptNetworks(view, { fromScratch, random: seededRandom(seed), progress });
+  const { tail, networks, temperature, trainedOn, loss } = adaptation;
+
+  const draft: LocalData = { ...DEFAULT_TUNING, signature: SIGNATURE, networks };
+  const rehearsal = new Knowledge(history, undefined, [{ kind: LOCAL_KIND, reachMs: tail[0]!.atMs - 1, data: draft }]);
+  const trials = await replayTail(rehearsal, tail, progress);
+  const lessonPull = {
+    activity: likeliestPull(trials.activity, draft.lessonPull.activity),
+    location: likeliestPull(trials.location, draft.lessonPull.location),
+  };
+
+  const fitted: Fitted = { kind: LOCAL_KIND, reachMs, data: { ...draft, temperature, lessonPull } satisfies LocalData };
+  // Which visits were replayed depends on where the data ends, so their lessons are known only from there on.
+  const lessons = rehearsal.memory.all().map((lesson) => ({ ...lesson, knownAtMs: reachMs }));
+  const report: FitReport = {
+    reach: formatInstant(reachMs),
+    trainedOn,
+    heldOut: tail.length,
+    weights: networks ? "adapted" : "shipped",
+    loss,
+    temperature,
+    lessonPull,
+    lessons: lessons.length,
+  };
+  return { fitted, lessons, report };
+}

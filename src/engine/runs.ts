@@ -1,0 +1,179 @@
+import { randomUUID } from "node:crypto";
+import { Overwrite, type StateSnapshot } from "@langchain/langgraph";
+import type { Services } from "../../agents/executor.ts";
+import type { State } from "../../graphs/state.ts";
+import { topologyOf } from "../../graphs/topologies/index.ts";
+import { findAgent, type Topology } from "../../graphs/topology.ts";
+import { parseInput, WhitherError } from "../core/errors.ts";
+import type { Prediction } from "../core/prediction.ts";
+import type { QueryInput } from "../core/query.ts";
+import type { TraceEvent } from "../core/trace.ts";
+import type { Store, StoredPrediction } from "../data/store/store.ts";
+import { graphSet } from "./graph-set.ts";
+import { applyEdit, type IntentionEdit, intentionEditSchema } from "./intention-edit.ts";
+
+export interface RunOptions {
+  /** A built-in's name, or your own. A run with your own must be given it again to resume or fork. */
+  topology?: string | Topology;
+  signal?: AbortSignal;
+  /** The agent after which to pause. */
+  pauseAfter?: string;
+}
+
+export interface ResumeOptions extends RunOptions {
+  /** Replaces the intention, and runs the agents after it again. */
+  intention?: IntentionEdit;
+}
+
+export interface Checkpoint {
+  id: string;
+  /** The agents that run next; none once the prediction is made. */
+  next: string[];
+  state: Partial<State>;
+}
+
+const threadOf = (id: string, checkpoint?: string) => ({ configurable: { thread_id: id, checkpoint_id: checkpoint } });
+
+/**
+ * Checkpointed predictions, one thread each. Every method that runs agents yields their events, ending with
+ * "prediction" or "paused".
+ */
+export class Runs {
+  readonly #store: Store;
+  readonly #services: Services;
+  readonly #graphOf: ReturnType<typeof graphSet>;
+  readonly #nowMs: () => number;
+
+  constructor(store: Store, services: Services, nowMs: () => number) {
+    this.#store = store;
+    this.#services = services;
+    this.#graphOf = graphSet(services, store.checkpointer);
+    this.#nowMs = nowMs;
+  }
+
+  /** Give an `id` to be able to resume a run that dies before it reports one. */
+  async *start(input: QueryInput, options: RunOptions & { id?: string } = {}): AsyncGenerator<TraceEvent> {
+    const topology = topologyOf(options.topology);
+    const { user, atMs } = await this.#services.world.resolve(input);
+    if (options.id !== undefined && (await this.#store.prediction(options.id))) {
+      throw new WhitherError(
+        "invalid-input",
+        `The run "${options.id}" already exists.`,
+        "Resume it, or use another id.",
+      );
+    }
+    const id = options.id ?? randomUUID();
+    const record = { id, user, atMs, topology: topology.name, createdMs: this.#nowMs(), result: null };
+    await this.#store.savePredictions([record]);
+    yield* this.#run(record, topology, input, options);
+  }
+
+  /** Goes on with a run that was paused or killed. A finished one yields its prediction again. */
+  async *resume(id: string, options: ResumeOptions = {}): AsyncGenerator<TraceEvent> {
+    const { record, topology } = await this.#find(id, options);
+    if (!(await this.#store.checkpointer.getTuple(threadOf(id)))) {
+      throw new WhitherError("not-found", `The run "${id}" has no checkpoint.`, "Ask for the prediction again.");
+    }
+    if (options.intention) await this.#edit(id, topology, options.intention);
+    yield* this.#run(record, topology, null, options);
+  }
+
+  /** Runs on from a past checkpoint in a new thread, by default from just after the intention. */
+  async *fork(id: string, options: ResumeOptions & { checkpoint?: string } = {}): AsyncGenerator<TraceEvent> {
+    const { record } = await this.#find(id, options);
+    const { checkpointer } = this.#store;
+    const from = options.checkpoint ?? (await this.checkpoints(id, options)).find(({ state }) => state.intent)?.id;
+    const source = from === undefined ? undefined : await checkpointer.getTuple(threadOf(id, from));
+    if (!source?.metadata) {
+      const wanted = options.checkpoint ? `"${options.checkpoint}"` : "with an intention";
+      throw new WhitherError(
+        "not-found",
+        `The run "${id}" has no checkpoint ${wanted}.`,
+        "Name one of its checkpoints.",
+      );
+    }
+    const copy = { ...record, id: randomUUID(), createdMs: this.#nowMs(), result: null };
+    await this.#store.savePredictions([copy]);
+    const thread = { configurable: { thread_id: copy.id, checkpoint_ns: "" } };
+    await checkpointer.put(thread, source.checkpoint, source.metadata, source.checkpoint.channel_versions);
+    yield* this.resume(copy.id, options);
+  }
+
+  /** Oldest first. */
+  async checkpoints(id: string, options: Pick<RunOptions, "topology"> = {}): Promise<Checkpoint[]> {
+    const { topology } = await this.#find(id, options);
+    const snapshots: StateSnapshot[] = [];
+    for await (const snapshot of this.#graphOf(topology).getStateHistory(threadOf(id))) snapshots.unshift(snapshot);
+    return snapshots.map(({ config, next, values }) => ({
+      id: config.configurable?.checkpoint_id,
+      next,
+      state: values,
+    }));
+  }
+
+  async #find(id: string, options: Pick<RunOptions, "topology">) {
+    const record = await this.#store.prediction(id);
+    if (!record) throw new WhitherError("not-found", `There is no run "${id}".`, "Use the id of a stored prediction.");
+    const topology = topologyOf(options.topology ?? record.topology);
+    if (topology.name !== record.topology) {
+      throw new WhitherError("invalid-input", `The run "${id}" used "${record.topology}".`, "Give that topology.");
+    }
+    // A checkpoint holds the query alone, so the world must have been read before its agents go on.
+    await this.#services.world.resolve({ user: record.user });
+    return { record, topology };
+  }
+
+  async #edit(id: string, topology: Topology, input: IntentionEdit): Promise<void> {
+    const edit = parseInput(intentionEditSchema, input, "The intention");
+    const graph = this.#graphOf(topology);
+    const { intent, steps = [] }: Partial<State> = (await graph.getState(threadOf(id))).values;
+    const author = steps.findLastIndex(({ agent }) => findAgent(topology, agent)?.writes.includes("intent"));
+    if (!intent || author < 0) {
+      throw new WhitherError("invalid-input", `The run "${id}" has no intention yet.`, "Pause after the intention.");
+    }
+    const cleared = { plan: null, ranking: null, critique: null, prediction: null };
+    const update = { ...cleared, intent: applyEdit(intent, edit), steps: new Overwrite(steps.slice(0, author + 1)) };
+    await graph.updateState(threadOf(id), update, steps[author]!.agent);
+  }
+
+  async *#run(
+    record: StoredPrediction,
+    topology: Topology,
+    input: QueryInput | null,
+    options: RunOptions,
+  ): AsyncGenerator<TraceEvent> {
+    const { id } = record;
+    const { pauseAfter, signal } = options;
+    if (pauseAfter !== undefined && !findAgent(topology, pauseAfter)) {
+      throw new WhitherError(
+        "invalid-input",
+        `There is no agent "${pauseAfter}" to pause after.`,
+        "Name one of the topology's.",
+      );
+    }
+    yield { type: "start", id, topology: topology.name };
+    const graph = this.#graphOf(topology);
+    const config = { ...threadOf(id), signal, interruptAfter: pauseAfter === undefined ? undefined : [pauseAfter] };
+    let prediction: Prediction | undefined;
+    for await (const event of (await graph.stream(input, {
+      ...config,
+      streamMode: "custom",
+    })) as AsyncIterable<TraceEvent>) {
+      if (event.type === "prediction") prediction = event.prediction;
+      else yield event;
+    }
+    if (!prediction) {
+      const { next, values } = await graph.getState(threadOf(id));
+      if (next.length > 0) return yield { type: "paused", id, next };
+      prediction = { ...(values as State).prediction!, id };
+    }
+    await this.#store.savePredictions([{ ...record, result: prediction }]);
+    yield { type: "prediction", prediction };
+  }
+}
+
+/** Waits for a run's prediction. */
+export async function predictionFrom(events: AsyncIterable<TraceEvent>): Promise<Prediction> {
+  for await (const event of events) if (event.type === "prediction") return event.prediction;
+  throw new WhitherError("invalid-input", "The run paused before its prediction.", "Resume it.");
+}

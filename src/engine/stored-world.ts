@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
+import type { Query, QueryInput } from "../core/query.ts";
+import type { Scene, World } from "../core/scene.ts";
+import { History } from "../data/history/history.ts";
+import type { Revision, Store } from "../data/store/store.ts";
+import { Knowledge } from "./knowledge.ts";
+import { resolveQuery } from "./resolve.ts";
+
+const UNREAD: Revision = { epoch: -1, visits: 0, places: -1, lessons: 0, fitted: -1 };
+
+/** Keeps a workspace's knowledge in memory, and catches up with whatever any process has written since. */
+export class StoredWorld implements World {
+  readonly #store: Store;
+  #knowledge = new Knowledge(new History());
+  #read = UNREAD;
+  #reading: Promise<unknown> = Promise.resolve();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** The knowledge, with every write that had been acknowledged when this was called. */
+  async current(): Promise<Knowledge> {
+    if (!isDeepStrictEqual(await this.#store.revision(), this.#read)) {
+      const catchUp = () => this.#catchUp();
+      this.#reading = this.#reading.then(catchUp, catchUp);
+      await this.#reading;
+    }
+    return this.#knowledge;
+  }
+
+  async resolve(input: QueryInput): Promise<Query> {
+    return resolveQuery(input, (await this.current()).history);
+  }
+
+  open(query: Query): Scene {
+    return this.#knowledge.open(query);
+  }
+
+  async #catchUp(): Promise<void> {
+    const store = this.#store;
+    const latest = await store.revision();
+    const isFresh = latest.epoch !== this.#read.epoch || latest.places !== this.#read.places;
+    const read = isFresh ? UNREAD : this.#read;
+    const held = this.#knowledge;
+    const fitted = latest.fitted === read.fitted ? held.fitted : await store.fitted();
+    const lessons =
+      latest.lessons > read.lessons ? await store.lessons({ after: read.lessons, upTo: latest.lessons }) : [];
+
+    const history = isFresh ? new History(await store.places()) : held.history;
+    // A history in use changes in one go, so that no query and no failed read meets half an import.
+    const waiting = [];
+    if (latest.visits > read.visits) {
+      for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) {
+        if (isFresh) history.add(page);
+        else waiting.push(page);
+      }
+    }
+    history.add(waiting.flat());
+    const memory = isFresh ? new ReflectiveMemory() : held.memory;
+    memory.add(lessons);
+    this.#knowledge = new Knowledge(history, memory, fitted);
+    this.#read = latest;
+  }
+}

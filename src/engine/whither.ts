@@ -1,0 +1,135 @@
+import type { Services } from "../../agents/executor.ts";
+import { buildFeedbackGraph, type FeedbackGraph, type Observation } from "../../graphs/feedback-graph.ts";
+import { topologyOf } from "../../graphs/topologies/index.ts";
+import { parseInput } from "../core/errors.ts";
+import { inOrder } from "../core/in-order.ts";
+import type { Prediction } from "../core/prediction.ts";
+import { type QueryInput, queryInputSchema } from "../core/query.ts";
+import { formatInstant, readTime, timeSchema } from "../core/time.ts";
+import type { TraceEvent } from "../core/trace.ts";
+import { type Visit, type VisitInput, visitInputSchema } from "../core/visit.ts";
+import type { ImportOptions, ImportReport } from "../data/import/import-files.ts";
+import { openStore } from "../data/store/open.ts";
+import type { Store } from "../data/store/store.ts";
+import { placeTime } from "./clocks.ts";
+import { type FitOptions, type FitReport, fitLocal } from "./fit.ts";
+import { graphSet } from "./graph-set.ts";
+import { resolveVisit } from "./resolve.ts";
+import { predictionFrom, type RunOptions, Runs } from "./runs.ts";
+import { StoredWorld } from "./stored-world.ts";
+
+export interface WhitherOptions {
+  /** A folder, a postgres:// URL, or ":memory:". The default is ".whither". */
+  workspace?: string;
+  /** False refuses a workspace that does not exist yet. */
+  create?: boolean;
+  nowMs?: () => number;
+}
+
+/**
+ * A workspace with the agents over it.
+ *
+ * @example
+ * const whither = await Whither.open({ workspace: ".whither" });
+ * await whither.import(["visits.csv"]);
+ * const prediction = await whither.predict({ user: "349", at: "2012-12-21T08:30" });
+ * await whither.close();
+ */
+export class Whither {
+  readonly store: Store;
+  readonly world: StoredWorld;
+  /** What graphs and nodes of your own are built over. */
+  readonly services: Services;
+  /** Pause, resume and fork. */
+  readonly runs: Runs;
+  readonly feedback: FeedbackGraph;
+  readonly #graphOf: ReturnType<typeof graphSet>;
+
+  static async open(options: WhitherOptions = {}): Promise<Whither> {
+    return new Whither(await openStore(options.workspace ?? ".whither", { create: options.create ?? true }), options);
+  }
+
+  private constructor(store: Store, { nowMs = Date.now }: WhitherOptions) {
+    this.store = store;
+    this.world = new StoredWorld(store);
+    this.services = { world: this.world };
+    this.runs = new Runs(store, this.services, nowMs);
+    this.#graphOf = graphSet(this.services);
+    this.feedback = buildFeedbackGraph(this.services, {
+      resolveVisit: async (input) => resolveVisit(input, (await this.world.current()).history.before(Infinity)),
+      predictionFor: (visit) => this.#predictionFor(visit),
+      async record(visit, lessons) {
+        const { imported } = await store.addVisits([[visit]]);
+        if (lessons.length > 0) await store.addLessons(lessons);
+        return imported > 0;
+      },
+    });
+  }
+
+  /** Reads visit files into the workspace: all of them, or nothing. */
+  async import(paths: string[], options?: ImportOptions): Promise<ImportReport> {
+    const { importFiles } = await import("../data/import/import-files.ts");
+    return importFiles(this.store, paths, options);
+  }
+
+  /** A checkpointed prediction, kept so that `observe` can judge it. */
+  predict(query: QueryInput, options: Omit<RunOptions, "pauseAfter"> = {}): Promise<Prediction> {
+    return predictionFrom(this.runs.start(query, options));
+  }
+
+  /**
+   * The same, as it happens.
+   *
+   * @example
+   * for await (const event of whither.stream({ user: "349" })) {
+   *   if (event.type === "agent-end") console.log(event.agent, event.decision);
+   * }
+   */
+  stream(query: QueryInput, options: RunOptions = {}): AsyncIterable<TraceEvent> {
+    return this.runs.start(query, options);
+  }
+
+  /** A prediction that leaves nothing in the workspace: the same graph, without checkpoints. */
+  async preview(query: QueryInput, { topology, signal }: Omit<RunOptions, "pauseAfter"> = {}): Promise<Prediction> {
+    const input = parseInput(queryInputSchema, query, "The query");
+    return (await this.#graphOf(topologyOf(topology)).invoke(input, { signal })).prediction!;
+  }
+
+  /** Previews in input order, several at a time when a chat model is answering. */
+  async *predictBatch(
+    queries: Iterable<QueryInput> | AsyncIterable<QueryInput>,
+    { concurrency = 1, ...options }: Omit<RunOptions, "pauseAfter"> & { concurrency?: number } = {},
+  ): AsyncGenerator<Prediction> {
+    yield* inOrder(queries, concurrency, (query) => this.preview(query, options));
+  }
+
+  /** Records a visit, judges the prediction for it, and keeps the lessons of a miss. */
+  async observe(visit: VisitInput): Promise<Observation> {
+    return (await this.feedback.invoke(parseInput(visitInputSchema, visit, "The visit"))).observation;
+  }
+
+  /** Adapts the local engine to the visits before `until`, and fills the memory from their latest misses. */
+  async fit({ until, ...options }: Omit<FitOptions, "untilMs"> & { until?: string } = {}): Promise<FitReport> {
+    const untilMs = until === undefined ? undefined : await this.instantOf(until);
+    const { fitted, lessons, report } = await fitLocal((await this.world.current()).history, { ...options, untilMs });
+    await this.store.addLessons(lessons);
+    await this.store.saveFitted([fitted]);
+    return report;
+  }
+
+  /** Reads a time that belongs to no user. Without an offset it is on the clock of the last visit before it. */
+  async instantOf(time: string): Promise<number> {
+    const typed = readTime(parseInput(timeSchema, time, `The time "${time}"`))!;
+    return placeTime(typed, "", (await this.world.current()).history.before(Infinity)).atMs;
+  }
+
+  close(): Promise<void> {
+    return this.store.close();
+  }
+
+  async #predictionFor({ user, atMs }: Visit): Promise<Prediction> {
+    const made = (await this.store.latestPrediction(user, atMs))?.result as Prediction | undefined;
+    // A list of new places alone never claimed to say where the user would go.
+    return made && !made.onlyNew ? made : this.preview({ user, at: formatInstant(atMs) });
+  }
+}

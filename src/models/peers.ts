@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { best } from "../core/sorted.ts";
+import { Tally } from "../core/tally.ts";
+import type { Place, Stop, View } from "../core/view.ts";
+import { snapshotOf, walkBack } from "./evidence/snapshot.ts";
+
+const FOOTPRINT_VISITS = 256;
+const REFRESH = 32;
+const SHORTLIST = 32;
+
+export const peerOptionsSchema = z.strictObject({
+  count: z.int().min(0).max(SHORTLIST).default(5).describe("k in IntentPOI eq. 8."),
+  alpha: z.number().min(0).max(1).default(0.5).describe("The weight of profile against geography in eq. 7."),
+  windowMin: z.number().min(0).max(720).default(30).describe("How near in time of day a peer's visit must be."),
+});
+export type PeerOptions = z.infer<typeof peerOptionsSchema>;
+
+/** A user's habits at a fixed snapshot of their history. */
+export interface Footprint {
+  /** The last visit that it covers. */
+  upTo: Stop;
+  cells: Tally<string>;
+  places: Tally<Place>;
+  categories: Tally<string>;
+  hours: Tally<number>;
+}
+
+export function footprintUpTo(upTo: Stop): Footprint {
+  const stops = walkBack(upTo, FOOTPRINT_VISITS);
+  return {
+    upTo,
+    cells: Tally.of(stops, ({ place }) => place.cell),
+    places: Tally.of(stops, ({ place }) => place),
+    categories: Tally.of(stops, ({ place }) => place.category),
+    hours: Tally.of(stops, ({ hour }) => Math.floor(hour)),
+  };
+}
+
+export function footprintOf(view: View, user: string): Footprint | undefined {
+  const snapshot = snapshotOf(view.visitsBy(user), REFRESH);
+  return snapshot && view.derive(snapshot, footprintUpTo);
+}
+
+/** IntentPOI eq. 6. */
+export function jaccard(first: ReadonlyMap<string, unknown>, second: ReadonlyMap<string, unknown>): number {
+  let shared = 0;
+  for (const cell of first.keys()) shared += Number(second.has(cell));
+  return shared === 0 ? 0 : shared / (first.size + second.size - shared);
+}
+
+/** The cosine of two vectors of square-rooted shares, which have length 1. */
+function shareCosine<Key>(first: Tally<Key>, second: Tally<Key>): number {
+  let sum = 0;
+  for (const [key, count] of first) sum += Math.sqrt(count * second.count(key));
+  return sum / Math.sqrt(first.total * second.total);
+}
+
+/** Another user, with both similarities of IntentPOI eq. 7. */
+export interface Likeness {
+  footprint: Footprint;
+  geographic: number;
+  /** Eq. 4. With no written profile to embed, the vector is the user's categories and hours. */
+  semantic: number;
+}
+
+function shortlistUpTo(upTo: Stop, earlier: View): Likeness[] {
+  const own = earlier.derive(upTo, footprintUpTo);
+  const seen = [
+    ...own.places.top(12).flatMap(([place]) => earlier.visitsTo(place).last(12)),
+    ...own.cells.top(3).flatMap(([cell]) => earlier.visitsInCell(cell).last(32)),
+  ];
+  const others = Tally.of(seen, (stop) => stop.user);
+  others.delete(upTo.user);
+  return others.top(SHORTLIST).map(([user]) => {
+    const footprint = footprintOf(earlier, user)!;
+    const semantic = (shareCosine(own.categories, footprint.categories) + shareCosine(own.hours, footprint.hours)) / 2;
+    return { footprint, geographic: jaccard(own.cells, footprint.cells), semantic };
+  });
+}
+
+/** People seen lately in the user's cells and places. Comparing only them keeps the cost apart from the user count. */
+export function shortlistPeers(view: View, user: string): Likeness[] {
+  const own = footprintOf(view, user);
+  return own ? view.derive(own.upTo, shortlistUpTo) : [];
+}
+
+export interface Peer {
+  user: string;
+  similarity: number;
+}
+
+/** IntentPOI eq. 7 and 8. */
+export function topPeers(shortlist: readonly Likeness[], { count, alpha }: Omit<PeerOptions, "windowMin">): Peer[] {
+  const peers = shortlist.map(({ footprint, semantic, geographic }) => ({
+    user: footprint.upTo.user,
+    similarity: alpha * semantic + (1 - alpha) * geographic,
+  }));
+  return best(peers, count, (peer) => peer.similarity);
+}

@@ -1,0 +1,96 @@
+import type { Categories, Profile } from "../core/decisions.ts";
+import { best } from "../core/sorted.ts";
+import { getOrCreate } from "../core/tally.ts";
+import type { Place } from "../core/view.ts";
+import { type Hotspot, hotspotsIn } from "./evidence/crowd.ts";
+import { HABIT_WINDOW } from "./evidence/habits.ts";
+import { bump } from "./evidence/present.ts";
+import { type Anchor, closenessTo, promiseOf, type Situation } from "./evidence/situation.ts";
+
+/** With the row for "somewhere else", pools fill the network's 96 or 192 rows. */
+export const POOL_SIZES = {
+  usual: { total: 95, own: 60, nearest: 10, onward: 8 },
+  wide: { total: 191, own: 80, nearest: 24, onward: 24 },
+};
+
+export interface PoolRequest {
+  wide: boolean;
+  profile: Profile | null;
+  /** The planned categories, which steer the search for places that the user has not been to. */
+  categories: Categories;
+  /** A category whose places must be looked for. */
+  focus?: string | null;
+  /** Places to weigh whatever the evidence, such as those that lessons name. */
+  include?: readonly Place[];
+}
+
+const FOCUS_PLACES = 8;
+
+/** The places worth weighing: the user's own, then where others go next, then what is near, popular and planned. */
+export function buildPool(situation: Situation, request: PoolRequest): Place[] {
+  const { present, habits, onward, company } = situation;
+  const { view, last } = present;
+  const size = request.wide ? POOL_SIZES.wide : POOL_SIZES.usual;
+  const pool = new Set<Place>(request.include);
+  const add = (places: Iterable<Place | undefined>, count: number) => {
+    const limit = Math.min(size.total, pool.size + count);
+    for (const place of places) if (place && pool.size < limit) pool.add(place);
+  };
+  const keys = (entries: (readonly [Place, unknown])[]) => entries.map(([place]) => place);
+
+  const near: Anchor[] = last ? [[last.place, 0.02]] : [];
+  const own = best(habits.places, size.own, ([place, habit]) => promiseOf(habit, habits) + closenessTo(near, place));
+  add(keys(own), size.own);
+  add(keys(company.now.top(6)), 4);
+  add(keys(onward.afterSameGap.top(2 * size.onward)), size.onward);
+  if (last) add(view.nearest(last.place, size.nearest), size.nearest);
+  add(request.profile?.peerVisits.map(({ place }) => view.place(place)) ?? [], 2);
+
+  const hotspots = hotspotsAround(situation, request).filter(([place]) => !pool.has(place));
+  const appeal = appealOf(situation, request.categories);
+  if (request.focus) {
+    add(habits.categories.get(request.focus)?.places.toReversed() ?? [], FOCUS_PLACES);
+    const focused = hotspots.filter(([place]) => place.category === request.focus);
+    add(keys(best(focused, FOCUS_PLACES, appeal)), FOCUS_PLACES);
+  }
+  add(keys(best(hotspots, size.total - pool.size, appeal)), Infinity);
+  // Where the user's surroundings are thin or unknown, the latest visits anywhere fill what is left.
+  if (pool.size < size.total) {
+    const latest = view.visits().last(4 * size.total);
+    add(latest.map((stop) => stop.place).reverse(), Infinity);
+  }
+  return [...pool];
+}
+
+function hotspotsAround({ present, anchors }: Situation, { profile, wide }: PoolRequest): Hotspot[] {
+  const { view, last } = present;
+  const start = last ?? view.visits().at(-1);
+  const cells = new Set([
+    ...(start ? [start.place.cell] : []),
+    ...anchors.slice(0, 2).map(([place]) => place.cell),
+    ...(profile?.area.slice(0, wide ? 5 : 1) ?? []),
+  ]);
+  const hotspots: Hotspot[][] = [...cells].map((cell) => hotspotsIn(cell, view).slice(0, wide ? Infinity : 160));
+  return ([] as Hotspot[]).concat(...hotspots);
+}
+
+/** Popularity times closeness times how well the category fits the plan and the hour. */
+function appealOf({ present, anchors, rhythm }: Situation, categories: Categories): (hotspot: Hotspot) => number {
+  const stayingNear = 0.1 + 2 * bump(present.gapHours, 1.5);
+  const around: Anchor[] = present.last ? [[present.last.place, stayingNear], ...anchors] : [];
+  const planned = new Map(categories.map(({ category, probability }) => [category, probability]));
+  const fits = new Map<string, number>();
+  const fitOf = (category: string) => {
+    const { share, hourLift } = rhythm.of(category);
+    return hourLift * Math.min(4, 1 + (planned.get(category) ?? 0) / share) ** 0.5;
+  };
+  return ([place, draw]) =>
+    draw * draw * (closenessTo(around, place) + 0.002) * getOrCreate(fits, place.category, fitOf);
+}
+
+/** Whether the user has ever been to a place, also before the visits that habits are read from. */
+export function visitedBy({ present, habits }: Situation): (place: Place) => boolean {
+  const trail = present.view.visitsBy(present.user);
+  const places = trail.length > HABIT_WINDOW ? new Set(trail.last(Infinity).map((stop) => stop.place)) : habits.places;
+  return (place) => places.has(place);
+}

@@ -1,0 +1,51 @@
+import type { Ranking, RecalledLesson } from "../core/decisions.ts";
+import type { Query } from "../core/query.ts";
+import { best } from "../core/sorted.ts";
+import type { Situation } from "./evidence/situation.ts";
+import { PLACE_FEATURES } from "./features/places.ts";
+import { reasonsFrom } from "./features/reasons.ts";
+import { pushesOf } from "./lessons.ts";
+import type { LocalModel } from "./local-model.ts";
+import { RULED_OUT, scoreChoice, softmax } from "./neural/choice-network.ts";
+import { visitedBy } from "./pool.ts";
+import { type Guidance, poseRanking } from "./ranker.ts";
+
+/** A category at least this likely should have a place in the pool. */
+const MUST_MEET = 0.1;
+
+export interface Selection extends Guidance, Pick<Query, "top" | "onlyNew"> {
+  lessons: RecalledLesson[];
+}
+
+/** Ranks a pool of places with the local network, corrected by location lessons. */
+export function selectPlaces(model: LocalModel, situation: Situation, selection: Selection): Ranking {
+  const { lessons, onlyNew } = selection;
+  const taught = lessons.flatMap(({ actual }) => situation.present.view.place(actual) ?? []);
+  const include = [...taught, ...(selection.include ?? [])];
+  const { candidates, choice } = poseRanking(situation, { ...selection, include, wide: selection.wide || onlyNew });
+  const scores = scoreChoice(model.ranker, choice).map((score) => score / model.temperature);
+
+  const pushes = pushesOf(lessons);
+  const isExcluded = onlyNew ? visitedBy(situation) : () => false;
+  const allowed = candidates.flatMap((candidate, at) => {
+    const excluded = isExcluded(candidate.place);
+    scores[at + 1]! += excluded ? RULED_OUT : model.lessonPull.location * pushes.count(candidate.place.id);
+    return excluded ? [] : [{ candidate, option: at + 1 }];
+  });
+  const probabilities = softmax(scores);
+
+  const reasonsFor = reasonsFrom(PLACE_FEATURES, situation);
+  const places = best(allowed, selection.top, ({ option }) => scores[option]!).map(({ candidate, option }) => {
+    const { id } = candidate.place;
+    const reasons = reasonsFor(candidate);
+    if (pushes.count(id) > 0) reasons.push("a lesson from a miss in a similar situation");
+    return { id, probability: probabilities[option]!, reasons };
+  });
+  const unmet = selection.categories
+    .filter(
+      ({ category, probability }) =>
+        probability >= MUST_MEET && !allowed.some(({ candidate }) => candidate.place.category === category),
+    )
+    .map(({ category }) => category);
+  return { places, poolSize: allowed.length, outsidePool: probabilities[0]!, unmet, lessons };
+}

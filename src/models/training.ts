@@ -1,0 +1,93 @@
+import { setImmediate } from "node:timers/promises";
+import type { Progress } from "../core/fitted.ts";
+import { type Random, shuffled } from "../core/random.ts";
+import type { Stop, View } from "../core/view.ts";
+import { type Situation, situationOf } from "./evidence/situation.ts";
+import { INTENTION_SHAPE, intentionOptionOf, poseIntention, weighIntention } from "./intention-model.ts";
+import type { Networks } from "./local-model.ts";
+import { Adam, rateAt } from "./neural/adam.ts";
+import { batchOf, choiceLoss, type Example, initialParams } from "./neural/choice-network.ts";
+import type { Params } from "./neural/tensors.ts";
+import { peerOptionsSchema } from "./peers.ts";
+import { buildProfile } from "./profile.ts";
+import { optionOf, poseRanking, RANKER_SHAPE } from "./ranker.ts";
+
+/** A visit to learn from, in the world where it happened. Its features see only what came before it. */
+export interface TrainingCase {
+  view: View;
+  stop: Stop;
+}
+
+/** How a case is put. Training varies it, so that one set of weights serves every kind of query and topology. */
+export interface Framing {
+  timed: boolean;
+  profiled: boolean;
+  planned: boolean;
+  wide: boolean;
+}
+
+export const USUAL_FRAMING: Framing = { timed: true, profiled: true, planned: true, wide: false };
+
+const BATCH = 64;
+const WEIGHT_DECAY = 0.02;
+const PEERS = peerOptionsSchema.parse({});
+
+function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
+  const { user, offsetMin } = stop;
+  const last = view.before(stop.atMs).visitsBy(user).at(-1);
+  // With the time hidden, the view ends at the last visit: other people's later visits would give the time away.
+  const cutoffMs = timed || !last ? stop.atMs : last.atMs + 1;
+  const query = { user, atMs: timed ? stop.atMs : null, offsetMin, cutoffMs, recent: [], top: 1, onlyNew: false };
+  return situationOf({ view: view.before(cutoffMs), query });
+}
+
+/** The questions that the agents would put to both networks for this case, with their answers. */
+export function examplesOf(item: TrainingCase, framing: Framing, intentionParams: Params): Networks<Example> {
+  const situation = situationBefore(item, framing.timed);
+  const profile = framing.profiled ? buildProfile(situation.present, PEERS) : null;
+  const intention = poseIntention(situation, profile);
+  const { categories, newPlaceProbability } = framing.planned
+    ? weighIntention(intentionParams, intention)
+    : { categories: [], newPlaceProbability: null };
+  const ranking = poseRanking(situation, { wide: framing.wide, profile, categories, newPlaceProbability });
+  return {
+    intention: { ...intention.choice, answer: intentionOptionOf(intention, item.stop.place, situation) },
+    ranker: { ...ranking.choice, answer: optionOf(ranking, item.stop.place) },
+  };
+}
+
+export function untrainedNetworks(random: Random): Networks {
+  return { intention: initialParams(INTENTION_SHAPE, random), ranker: initialParams(RANKER_SHAPE, random) };
+}
+
+export interface Schedule {
+  epochs: number;
+  peakRate: number;
+  random: Random;
+  progress?: Progress;
+}
+
+/** Trains both networks side by side, and takes `start` over. Features are made as needed, so memory stays flat. */
+export async function trainNetworks(start: Networks, cases: readonly TrainingCase[], schedule: Schedule) {
+  const { epochs, peakRate, random, progress } = schedule;
+  const intention = new Adam(start.intention, choiceLoss, WEIGHT_DECAY);
+  const ranker = new Adam(start.ranker, choiceLoss, WEIGHT_DECAY);
+  const stepsPerEpoch = Math.floor(cases.length / BATCH);
+  const steps = epochs * stepsPerEpoch;
+  let order = cases;
+  for (let step = 0; step < steps; step++) {
+    const first = (step % stepsPerEpoch) * BATCH;
+    if (first === 0) order = shuffled(cases, random);
+    const wide = random() < 0.15;
+    const examples = order.slice(first, first + BATCH).map((item) => {
+      const framing = { timed: random() > 0.12, profiled: random() > 0.05, planned: random() > 0.08, wide };
+      return examplesOf(item, framing, intention.params);
+    });
+    const rate = rateAt(step, steps, peakRate);
+    intention.step(batchOf(examples.map((example) => example.intention)), rate);
+    ranker.step(batchOf(examples.map((example) => example.ranker)), rate);
+    progress?.("training", step + 1, steps);
+    await setImmediate();
+  }
+  return { intention: intention.finish(), ranker: ranker.finish() } satisfies Networks;
+}

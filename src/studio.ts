@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import { buildPredictionGraph } from "../graphs/prediction-graph.ts";
+import { topologyOf } from "../graphs/topologies/index.ts";
+import type { Topology } from "../graphs/topology.ts";
+import { formatInstant } from "./core/time.ts";
+import { DEMO_QUERY, openDemo } from "./engine/demo.ts";
+import { Whither } from "./engine/whither.ts";
+
+const workspace = process.env.WHITHER_WORKSPACE || (existsSync(".whither") ? ".whither" : undefined);
+const whither = workspace ? await Whither.open({ workspace, create: false }) : await openDemo();
+
+const latest = (await whither.world.current()).history.before(Infinity).visits().at(-1);
+const example = workspace ? latest && { user: latest.user, at: formatInstant(latest.atMs) } : DEMO_QUERY;
+
+/**
+ * A topology's graph over the workspace that Studio serves: WHITHER_WORKSPACE, else .whither, else the generated city.
+ *
+ * @example
+ * export const graph = studioGraph(defineTopology({ name: "direct", steps: ["location-selector"] }));
+ */
+export function studioGraph(choice: string | Topology) {
+  const topology = topologyOf(choice);
+  const description = workspace ? topology.description : `${topology.description} Serving the generated city.`;
+  return buildPredictionGraph({ ...topology, description }, whither.services, { example });
+}
+
+export const full = studioGraph("full");
+export const { feedback } = whither;
