@@ -113,6 +113,7 @@ export function encodeQuestions(questions: readonly Question[], { ids, codebook,
   const present = new Float32Array(rows);
   questions.forEach((question, index) => {
     const { stops } = question;
+    if (stops.length === 0) return;
     const codes = stops.map((stop) => ids.of(stop));
     const repeats = Tally.of(stops, ({ place }) => place.index);
     const [orderOf, timeOf] = [orderEncoder(question, codes, repeats), timeEncoder(question)];

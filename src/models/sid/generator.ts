@@ -71,8 +71,8 @@ function placesOf({ prefix, fresh, copies }: Beam, { ids }: Reading): Generated[
 }
 
 /**
- * Writes the next id level by level, by beam search over the trie of real ids. The question needs at least one visit.
- * It borrows `params`.
+ * Writes the next id level by level, by beam search over the trie of real ids. With no visits to read, it goes by
+ * popularity. It borrows `params`.
  *
  * @returns every place that the search reached, at least `count` if there are so many, likeliest first
  */

@@ -25,3 +25,10 @@ export const sidOptionsSchema = z.strictObject({
 });
 export type SidOptions = z.output<typeof sidOptionsSchema>;
 export type SidOptionsInput = z.input<typeof sidOptionsSchema>;
+
+/** What a topology says about semantic ids. */
+export const sidUseSchema = z.strictObject({
+  train: sidOptionsSchema.prefault({}).describe("How `eval` trains them. `sid train` takes its own flags."),
+  history: z.int().min(1).max(WINDOW).default(WINDOW).describe("Visits in a fine-tuned model's prompt."),
+  neighbours: z.boolean().default(false).describe("Lets the location selector use shared id prefixes."),
+});

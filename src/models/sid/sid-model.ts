@@ -1,5 +1,7 @@
 import { WhitherError } from "../../core/errors.ts";
 import type { Fitted } from "../../core/fitted.ts";
+import type { Scene } from "../../core/scene.ts";
+import { getOrCreate } from "../../core/tally.ts";
 import type { View } from "../../core/view.ts";
 import { loadWeights, type Params, type Weights } from "../neural/tensors.ts";
 import type { Question } from "./examples.ts";
@@ -52,4 +54,16 @@ export class SidModel {
     const reading = { ids: this.table.asOf(view), codebook: this.table.codebook, time: options.time };
     return generate(this.#generator, question, reading, count);
   }
+}
+
+const loaded = new WeakMap<Fitted, SidModel>();
+
+/** The model that a query may use: none before training, and none for a time that its training has seen. */
+export function sidModelOf(scene: Pick<Scene, "fitted">): SidModel | "too-late" | undefined {
+  const fitted = scene.fitted(SID_KIND);
+  return typeof fitted === "object" ? getOrCreate(loaded, fitted, (record) => new SidModel(record)) : fitted;
+}
+
+export function notTrained(): WhitherError {
+  return new WhitherError("not-trained", "This workspace has no semantic ids.", 'Run "whither sid train" first.');
 }
