@@ -32,3 +32,6 @@ export const sidUseSchema = z.strictObject({
   history: z.int().min(1).max(WINDOW).default(WINDOW).describe("Visits in a fine-tuned model's prompt."),
   neighbours: z.boolean().default(false).describe("Lets the location selector use shared id prefixes."),
 });
+
+/** The agent that runs the generator. */
+export const SID_SELECTOR = "sid-selector";
