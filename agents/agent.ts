@@ -1,5 +1,6 @@
 import type { Blackboard, Decision, Slot } from "../src/core/blackboard.ts";
 import type { Scene } from "../src/core/scene.ts";
+import type { Consultation } from "./consultation.ts";
 import type { AgentOptions } from "./options.ts";
 
 /** Everything that an agent is given. */
@@ -7,7 +8,11 @@ export interface Turn {
   scene: Scene;
   board: Readonly<Blackboard>;
   options: AgentOptions;
+  /** There when the user has named a chat or embedding model. */
+  chat?: Consultation | undefined;
 }
+
+export type ChatTurn = Turn & { chat: Consultation };
 
 /** The one contract: gather evidence, then decide. The executor chooses how the deciding is done. */
 export interface Agent<Evidence = unknown> {
@@ -19,9 +24,13 @@ export interface Agent<Evidence = unknown> {
   /** Slots that it reads if they are there. */
   uses: Slot[];
   writes: Slot[];
-  gather(turn: Turn): Evidence;
+  gather(turn: Turn): Evidence | Promise<Evidence>;
   /** Decides with no network. */
   local(evidence: Evidence, turn: Turn): Decision | Promise<Decision>;
+  /** Decides by `chat.ask`. If that fails, or this returns undefined, `local` decides. */
+  llm?(evidence: Evidence, turn: ChatTurn): Promise<Decision | undefined>;
+  /** The same, asking only where the local answer is in doubt. */
+  hybrid?(evidence: Evidence, turn: ChatTurn): Promise<Decision | undefined>;
 }
 
 /**

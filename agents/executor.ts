@@ -1,12 +1,19 @@
 import type { Decision } from "../src/core/blackboard.ts";
-import type { Step } from "../src/core/decisions.ts";
+import type { Engine, Step } from "../src/core/decisions.ts";
 import type { World } from "../src/core/scene.ts";
 import type { Emit } from "../src/core/trace.ts";
+import type { ModelClient } from "../src/llm/client.ts";
 import type { Agent, Turn } from "./agent.ts";
+import { Consultation, NoAnswer } from "./consultation.ts";
+import type { AgentOptions } from "./options.ts";
 
 /** What a graph is built over. It is passed by closure, since the dev server replaces a compiled-in store. */
 export interface Services {
   world: World;
+  /** There only when the user has named a chat or embedding model. */
+  models?: ModelClient | undefined;
+  /** Awaited before each agent's turn. The demo city trains its semantic ids here, when they are first needed. */
+  prepare?: (agent: string) => Promise<void>;
 }
 
 /** What belongs to one run of one node. */
@@ -16,12 +23,43 @@ export interface Call {
   signal?: AbortSignal;
 }
 
-/** Runs one agent's turn and records how it was answered. */
-export async function execute(agent: Agent, turn: Turn, { emit }: Call): Promise<{ decision: Decision; step: Step }> {
-  emit({ type: "agent-start", agent: agent.name });
+/** The engine that an agent is asked to use: local without a model, else the user's choice, else the topology's. */
+export function engineFor(agent: string, options: AgentOptions, models: Services["models"]): Engine {
+  if (!models?.modelFor(agent, options.models)) return "local";
+  const { engine = options.engine } = models.settings;
+  return engine === "local" || options.engine === "local" ? "local" : (options.engines[agent] ?? engine);
+}
+
+const LOCAL_STAND_IN =
+  "This topology is meant for a chat model, but the local engine answered: these are not the published method's results.";
+
+/** Runs one agent's turn on the engine asked for, falls back to local, and records which of them answered. */
+export async function execute(agent: Agent, given: Turn, call: Call): Promise<{ decision: Decision; step: Step }> {
+  const { emit, signal, services } = call;
+  const { name } = agent;
+  emit({ type: "agent-start", agent: name });
   const startMs = performance.now();
-  const decision = await agent.local(agent.gather(turn), turn);
-  const step: Step = { agent: agent.name, engine: "local", fallback: null };
+  const chat =
+    services.models &&
+    new Consultation(services.models, given.options, { agent: name, user: given.scene.query.user, emit, signal });
+  const turn = chat ? { ...given, chat } : given;
+  const evidence = await agent.gather(turn);
+  const asked = engineFor(name, turn.options, services.models);
+
+  let decision: Decision | undefined;
+  let fallback: string | null = null;
+  try {
+    if (chat && asked !== "local") decision = await agent[asked]?.(evidence, { ...turn, chat });
+  } catch (error) {
+    if (!(error instanceof NoAnswer)) throw error;
+    fallback = error.message;
+  }
+  const engine = decision && chat?.record.model ? asked : "local";
+  decision ??= await agent.local(evidence, turn);
+
+  const step: Step = { agent: name, engine, fallback, ...chat?.record };
+  if (asked === "local" && (turn.options.engines[name] ?? turn.options.engine) === "llm" && agent.llm)
+    step.notice = LOCAL_STAND_IN;
   emit({ type: "agent-end", ...step, decision, elapsedMs: performance.now() - startMs });
   return { decision, step };
 }

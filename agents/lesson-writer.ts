@@ -1,12 +1,20 @@
 import { createHash } from "node:crypto";
+import { activityLessonPrompt, locationLessonPrompt } from "../prompts/zhmf.ts";
+import type { Step } from "../src/core/decisions.ts";
 import type { Lesson } from "../src/core/lesson.ts";
 import { labelOf, type Prediction } from "../src/core/prediction.ts";
 import type { Scene } from "../src/core/scene.ts";
 import { formatHour } from "../src/core/time.ts";
 import { UNCATEGORISED } from "../src/core/view.ts";
 import type { Visit } from "../src/core/visit.ts";
+import type { ModelClient } from "../src/llm/client.ts";
 import { type Present, presentOf } from "../src/models/evidence/present.ts";
-import { situationKey } from "../src/models/lessons.ts";
+import { TRIP_CONTEXT } from "../src/models/zhmf/similar-trips.ts";
+import { occasionOf } from "./briefing.ts";
+import { Consultation, NoAnswer } from "./consultation.ts";
+import { engineFor } from "./executor.ts";
+import { type AgentOptions, keeps } from "./options.ts";
+import { memoryKey } from "./recall.ts";
 
 /** A prediction, the scene in which it was made, and the visit that followed. */
 export interface Outcome {
@@ -42,15 +50,50 @@ function locationMiss({ prediction, visit }: Outcome, present: Present): Miss | 
   return { level: "location", predicted: first.id, actual: visit.place, surprise, text };
 }
 
-/** The reflector after the outcome (ZHMF eq. 5 and 6): a lesson for each level at which the prediction missed. */
-export function writeLessons(outcome: Outcome): Lesson[] {
-  const { user, place, atMs } = outcome.visit;
-  const present = presentOf(outcome.scene);
-  return [activityMiss(outcome, present), locationMiss(outcome, present)].flatMap((miss) => {
-    if (!miss) return [];
-    const key = situationKey(present, miss.level);
+/** ZHMF eq. 5 and 6 as published: the model says what the prediction overlooked. */
+function reflect(miss: Miss, { scene, prediction, visit }: Outcome, { prompts }: AgentOptions, chat: Consultation) {
+  const occasion = { ...occasionOf(scene, TRIP_CONTEXT), target: visit };
+  if (miss.level === "activity")
+    return chat.ask(activityLessonPrompt.write({ ...occasion, ...miss }, prompts["activity-lesson"]));
+  const places = { predicted: prediction.places[0]!, actual: visit };
+  return chat.ask(locationLessonPrompt.write({ ...occasion, ...places }, prompts["location-lesson"]));
+}
+
+/**
+ * The reflector after the outcome: a lesson for each level at which the prediction missed. Each states the miss; on
+ * the llm engine the model's reflection follows, and `steps` says how that went.
+ */
+export async function writeLessons(
+  outcome: Outcome,
+  options: AgentOptions,
+  models?: ModelClient,
+  signal?: AbortSignal,
+) {
+  const { scene, visit } = outcome;
+  const { user, place, atMs } = visit;
+  const agent = "reflector";
+  const present = presentOf(scene);
+  const reflects = engineFor(agent, options, models) === "llm" && options.memory.lessons > 0;
+
+  const learn = async (miss: Miss) => {
+    const chat = models && new Consultation(models, options, { agent, user, signal });
+    let reflection: string | undefined;
+    let fallback: string | null = null;
+    try {
+      if (chat && reflects) reflection = await reflect(miss, outcome, options, chat);
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      fallback = error.message;
+    }
+    const key = await memoryKey(miss.level, { scene, chat }, reflection);
     const identity = JSON.stringify([miss.level, key.embedder, user, place, atMs]);
     const id = createHash("sha256").update(identity).digest("hex").slice(0, 32);
-    return [{ id, user, atMs, knownAtMs: atMs, ...miss, ...key }];
-  });
+    const text = reflection ? `${miss.text} On reflection: ${reflection}` : miss.text;
+    const step: Step = { agent, engine: reflection ? "llm" : "local", fallback, ...chat?.record };
+    return { lesson: { id, user, atMs, knownAtMs: atMs, ...miss, ...key, text } satisfies Lesson, step };
+  };
+
+  const misses = [keeps(options, "plan") && activityMiss(outcome, present), locationMiss(outcome, present)];
+  const learned = await Promise.all(misses.flatMap((miss) => (miss && keeps(options, "lessons") ? [learn(miss)] : [])));
+  return { lessons: learned.map(({ lesson }) => lesson), steps: learned.map(({ step }) => step) };
 }

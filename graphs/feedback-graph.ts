@@ -2,17 +2,22 @@ import { END, START, StateGraph } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
 import { writeLessons } from "../agents/lesson-writer.ts";
+import { stepSchema } from "../src/core/decisions.ts";
 import type { Lesson } from "../src/core/lesson.ts";
 import { type Prediction, predictionSchema } from "../src/core/prediction.ts";
 import type { QueryInput } from "../src/core/query.ts";
 import { formatInstant } from "../src/core/time.ts";
 import { type Visit, type VisitInput, visitInputSchema } from "../src/core/visit.ts";
+import { full } from "./topologies/full.ts";
+import { TOPOLOGIES } from "./topologies/index.ts";
+import type { Topology } from "./topology.ts";
 
 export const observationSchema = z.object({
   recorded: z.boolean().describe("False if the workspace already held this visit."),
   rank: z.int().nullable().describe("Where the prediction had listed the place: 1 is a hit, null not at all."),
   prediction: predictionSchema.describe("The prediction that was judged."),
   lessons: z.array(z.object({ level: z.enum(["activity", "location"]), text: z.string() })),
+  steps: z.array(stepSchema).describe("Which engine wrote each lesson."),
 });
 export type Observation = z.infer<typeof observationSchema>;
 
@@ -21,7 +26,7 @@ export interface FeedbackPorts {
   /** Validates a visit, settles its time and fills in a known place's details. */
   resolveVisit(input: VisitInput): Promise<Visit>;
   /** The prediction that was made for this user and time, computed if there is none. */
-  predictionFor(visit: Visit): Promise<Prediction>;
+  predictionFor(visit: Visit, topology?: Topology): Promise<Prediction>;
   /** Stores both, and says whether the visit is new. */
   record(visit: Visit, lessons: Lesson[]): Promise<boolean>;
 }
@@ -29,34 +34,42 @@ export interface FeedbackPorts {
 /** A caller that has just made the prediction passes it, and its question, in the run's context. */
 export type Judged = { query: QueryInput; prediction: Prediction };
 
+/** The topology sets how lessons are written. Without one it is the judged prediction's, if that is a built-in. */
+type Context = Partial<Judged> & { topology?: Topology };
+
 const stateSchema = z.object({
   ...visitInputSchema.shape,
   visit: z.custom<Visit>(),
   prediction: predictionSchema,
   lessons: z.custom<Lesson[]>(),
+  steps: observationSchema.shape.steps,
   observation: observationSchema,
 });
 
 /** Learning from a miss needs the true visit, so it is a graph apart from the one that predicts. */
-export function buildFeedbackGraph({ world }: Services, ports: FeedbackPorts) {
+export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackPorts, usual?: Topology) {
   const input = z.object(visitInputSchema.shape);
   return new StateGraph({ state: stateSchema, input, output: z.object({ observation: observationSchema }) })
     .addNode("judge", async ({ user, place, at, lat, lon, category, name }, { context }) => {
       const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
-      const prediction = (context as Judged | undefined)?.prediction ?? (await ports.predictionFor(visit));
+      const { prediction: given, topology = usual }: Context = context ?? {};
+      const prediction = given ?? (await ports.predictionFor(visit, topology));
       // Studio reuses threads, and the next visit must not inherit this one's details.
       return { visit, prediction, lat: null, lon: null, category: null, name: null };
     })
-    .addNode("reflector", async ({ visit, prediction }, { context }) => {
-      const asked = (context as Judged | undefined)?.query ?? { user: visit.user, at: formatInstant(visit.atMs) };
-      return { lessons: writeLessons({ scene: world.open(await world.resolve(asked)), prediction, visit }) };
+    .addNode("reflector", async ({ visit, prediction }, { context, signal }) => {
+      const { query = { user: visit.user, at: formatInstant(visit.atMs) }, topology = usual }: Context = context ?? {};
+      const options = topology ?? TOPOLOGIES.find(({ name }) => name === prediction.topology) ?? full;
+      const scene = world.open(await world.resolve(query));
+      return writeLessons({ scene, prediction, visit }, options, models, signal);
     })
-    .addNode("record", async ({ visit, prediction, lessons }) => ({
+    .addNode("record", async ({ visit, prediction, lessons, steps }) => ({
       observation: {
         recorded: await ports.record(visit, lessons),
         rank: prediction.places.findIndex(({ id }) => id === visit.place) + 1 || null,
         prediction,
         lessons: lessons.map(({ level, text }) => ({ level, text })),
+        steps,
       },
     }))
     .addEdge(START, "judge")

@@ -1,3 +1,4 @@
+import type { RecalledLesson } from "../src/core/decisions.ts";
 import type { Lesson, LessonQuery, Recall } from "../src/core/lesson.ts";
 import { getOrCreate } from "../src/core/tally.ts";
 import { Shelf } from "./shelf.ts";
@@ -5,6 +6,18 @@ import { Shelf } from "./shelf.ts";
 /** Activity lessons share a shelf; location lessons have one for each user. Vector spaces never mix. */
 function shelfName({ level, embedder, vector }: Omit<LessonQuery, "count">, user: string): string {
   return JSON.stringify([level, embedder, vector.length, level === "location" ? user : null]);
+}
+
+/** The name of an embedding model's vector space. The prefix keeps it apart from the keyless ones. */
+export function embedderName(model: string): string {
+  return `model:${model}`;
+}
+
+const authors = new WeakMap<RecalledLesson, string>();
+
+/** Whose visits these lessons came from. It serves only to file a cached reply where `forget` will find it. */
+export function authorsOf(lessons: readonly RecalledLesson[]): string[] {
+  return lessons.flatMap((lesson) => authors.get(lesson) ?? []);
 }
 
 /** ZHMF's long-term memory. It is derived from the stored lessons, and nothing of it is written to disk. */
@@ -32,7 +45,9 @@ export class ReflectiveMemory {
       const shelf = query.count > 0 ? this.#shelves.get(shelfName(query, user)) : undefined;
       return (shelf?.search(query.vector, query.count, cutoffMs) ?? []).map(({ lesson, similarity }) => {
         const { level, predicted, actual, surprise, text } = lesson;
-        return { level, predicted, actual, surprise, similarity, text };
+        const recalled = { level, predicted, actual, surprise, similarity, text };
+        authors.set(recalled, lesson.user);
+        return recalled;
       });
     };
   }

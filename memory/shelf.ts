@@ -14,7 +14,8 @@ export interface Match {
   similarity: number;
 }
 
-function cosine(first: readonly number[], second: readonly number[]): number {
+/** The cosine of two vectors of length 1. */
+export function cosine(first: readonly number[], second: readonly number[]): number {
   let sum = 0;
   for (let at = 0; at < first.length; at++) sum += first[at]! * second[at]!;
   return Math.min(1, sum);

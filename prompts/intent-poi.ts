@@ -44,8 +44,8 @@ export const profilePrompt = definePrompt<ProfileEvidence, string>({
 export interface IntentionEvidence extends Occasion {
   /** Left out by ablation A.1. */
   profile: string | undefined;
-  /** Each peer's visits at about this time of day. Left out by A.2. */
-  peerVisits: Stop[][];
+  /** Where peers have been at about this time of day. Left out by A.2. */
+  peerVisits: [place: Place, count: number][];
   trip: Stop[];
   categories: string[];
 }
@@ -66,10 +66,7 @@ export const intentionPrompt = definePrompt<IntentionEvidence, WrittenIntention>
   sections: {
     profile: ["Profile", ({ profile }) => profile && quoteProse(profile)],
     categories: ["Categories", ({ categories }) => listCategories(categories)],
-    peers: [
-      "Similar people at this hour on earlier days",
-      ({ peerVisits }) => listLines(peerVisits.map((stops) => describeVisits(stops)).filter(Boolean)),
-    ],
+    peers: ["Similar people at this hour", ({ peerVisits }) => describeCounts(peerVisits, describePlace)],
     trip: ["Their latest visits", ({ trip }) => describeVisits(trip)],
     time: ["Time of the next visit", describeOccasion],
   },

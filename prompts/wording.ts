@@ -1,6 +1,7 @@
 import { distanceKm } from "../src/core/geo.ts";
 import { DAY_MS, formatClock, formatInstant, localDay, type Moment } from "../src/core/time.ts";
-import type { Place, Stop } from "../src/core/view.ts";
+import { type Place, type Stop, UNCATEGORISED } from "../src/core/view.ts";
+import type { PlaceDetails } from "../src/core/visit.ts";
 
 const NAME_LENGTH = 60;
 
@@ -18,11 +19,15 @@ export function quote(text: string, most = NAME_LENGTH): string {
 /** A model's earlier words, such as a profile or a lesson. */
 export const quoteProse = (text: string): string => quote(text, 1000);
 
-/** Ids stay at home. Where the place is a candidate its number stands in, which tells apart a chain's branches. */
+export function nameOf({ name, category }: Pick<PlaceDetails, "name" | "category">): string {
+  const kind = quote(category ?? UNCATEGORISED);
+  return name ? `${quote(name)} (${kind})` : kind;
+}
+
+/** Where the place is a candidate its number stands in, which tells apart a chain's branches. */
 export function describePlace(place: Place, candidates: readonly Place[] = []): string {
   const number = candidates.indexOf(place) + 1;
-  const words = place.name ? `${quote(place.name)} (${quote(place.category)})` : quote(place.category);
-  return number > 0 ? `#${number} ${words}` : words;
+  return number > 0 ? `#${number} ${nameOf(place)}` : nameOf(place);
 }
 
 /** "Fri 08:29". */

@@ -1,4 +1,7 @@
+import type { Lesson } from "../src/core/lesson.ts";
+import { formatClock } from "../src/core/time.ts";
 import type { Place, Stop } from "../src/core/view.ts";
+import type { PlaceDetails } from "../src/core/visit.ts";
 import { definePrompt } from "./define.ts";
 import { rankedReply, writtenReply } from "./replies.ts";
 import {
@@ -10,6 +13,7 @@ import {
   listCandidates,
   listCategories,
   listLines,
+  nameOf,
   type Occasion,
   quote,
   quoteProse,
@@ -19,14 +23,15 @@ import {
 const listQuoted = (texts: readonly string[]) => texts.map((text) => quote(text)).join(", ");
 
 /** One past trip of anyone's, by its categories alone. */
-export function describeTrip(before: Stop[], next: Stop): string {
+function describeTrip(before: Stop[], next: Stop): string {
   return `${listQuoted(before.map(({ place }) => place.category))}, then ${describeCategoryVisits([next])}`;
 }
 
-/** The present, as the text that is embedded to find lessons and similar trips. */
-export function describeSituation(trip: Stop[], target: Occasion["target"]): string {
-  const when = target ? shortClock(target) : "at an unknown time";
-  return `${listQuoted(trip.map(({ place }) => place.category))}, then ${when}`;
+/** The text that is embedded to find lessons and similar trips. The activity level is shared, so it names no place. */
+export function describeSituation(trip: Stop[], target: Occasion["target"], level: Lesson["level"]): string {
+  const visits = trip.map(({ place }) => (level === "location" ? describePlace(place) : quote(place.category)));
+  const when = target ? `on ${formatClock(target).replace(/:\d\d$/, ":00")}` : "at an unknown time";
+  return `A visit ${when}, after ${visits.join(", ") || "none"}`;
 }
 
 /** Φ_A of ZHMF eq. 3. */
@@ -135,7 +140,7 @@ export const activityLessonPrompt = definePrompt<MissEvidence<string>, string>({
 });
 
 /** ZHMF eq. 6. */
-export const locationLessonPrompt = definePrompt<MissEvidence<Place>, string>({
+export const locationLessonPrompt = definePrompt<MissEvidence<Pick<PlaceDetails, "name" | "category">>, string>({
   name: "location-lesson",
   instructions:
     "A prediction of the place that someone would visit was wrong. " +
@@ -143,8 +148,8 @@ export const locationLessonPrompt = definePrompt<MissEvidence<Place>, string>({
   sections: {
     trip: ["Visits before", ({ trip }) => describeVisits(trip)],
     time: ["Time of the visit", describeOccasion],
-    predicted: ["Predicted", ({ predicted }) => describePlace(predicted)],
-    actual: ["Actual", ({ actual }) => describePlace(actual)],
+    predicted: ["Predicted", ({ predicted }) => nameOf(predicted)],
+    actual: ["Actual", ({ actual }) => nameOf(actual)],
   },
   reply: () => writtenReply("lesson", 25),
 });

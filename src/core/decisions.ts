@@ -49,6 +49,10 @@ export type RankedPlace = z.infer<typeof rankedPlaceSchema>;
 export const rankingSchema = z.object({
   places: z.array(rankedPlaceSchema),
   poolSize: z.int().describe("How many places were weighed."),
+  pool: z
+    .array(z.string())
+    .optional()
+    .describe("The ids of the places weighed. Evaluation reads it; it never enters the state."),
   outsidePool: probability.describe("The chance that it is none of those."),
   unmet: z.array(z.string()).describe("Likely categories of which the pool held no place."),
   lessons: z.array(recalledLessonSchema),
@@ -69,6 +73,12 @@ export const stepSchema = z.object({
   agent: z.string(),
   engine: engineSchema.describe("The engine that really answered."),
   fallback: z.string().nullable().describe("Why the engine that was asked did not answer."),
+  model: z.string().optional().describe("The chat model that answered."),
+  tokens: z.int().optional().describe("What its questions took when they were first answered, cached or not."),
+  repairs: z.int().optional().describe("How often its reply had to be sent back."),
+  mended: z.array(z.string()).optional().describe("What was put right here, such as invented or repeated ids."),
+  picks: z.array(z.string()).optional().describe("The places that the model chose, before the hybrid blend."),
+  notice: z.string().optional().describe("What the reader of the prediction should know about this step."),
 });
 export type Step = z.infer<typeof stepSchema>;
 

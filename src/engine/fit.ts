@@ -1,4 +1,5 @@
 import { full } from "../../graphs/topologies/full.ts";
+import type { Topology } from "../../graphs/topology.ts";
 import { WhitherError } from "../core/errors.ts";
 import type { Fitted, Progress } from "../core/fitted.ts";
 import type { Lesson } from "../core/lesson.ts";
@@ -6,9 +7,11 @@ import { DEFAULT_SEED, seededRandom } from "../core/random.ts";
 import { formatInstant } from "../core/time.ts";
 import type { Stop } from "../core/view.ts";
 import type { History } from "../data/history/history.ts";
+import type { ModelClient } from "../llm/client.ts";
 import { adaptNetworks } from "../models/adaptation.ts";
 import { likeliestPull, type PullTrial } from "../models/lessons.ts";
 import { DEFAULT_TUNING, LOCAL_KIND, type LocalData, SIGNATURE, type Tuning } from "../models/local-model.ts";
+import { fitBlend } from "./chat-fit.ts";
 import { Knowledge } from "./knowledge.ts";
 import { openReplay } from "./replay.ts";
 
@@ -18,6 +21,10 @@ export interface FitOptions {
   seed?: number;
   fromScratch?: boolean;
   progress?: Progress;
+  /** Its embedding model files the lessons, and its chat model is tried for the hybrid blend. */
+  models?: ModelClient | undefined;
+  /** The topology for which the chat model is tried. The default is `full`. */
+  topology?: Topology | undefined;
 }
 
 export interface FitReport extends Tuning {
@@ -29,11 +36,13 @@ export interface FitReport extends Tuning {
   /** Mean negative log-likelihood of the held-out visits; null if there were too few. */
   loss: { shipped: number; adapted: number } | null;
   lessons: number;
+  /** What the chat model's opinion is worth; null when none was tried. */
+  blend: Awaited<ReturnType<typeof fitBlend>>;
 }
 
 /** Predicts each held-out visit and learns from it in turn, noting how the lessons fared. */
-async function replayTail(knowledge: Knowledge, tail: Stop[], progress?: Progress) {
-  const replay = openReplay(knowledge, full);
+async function replayTail(knowledge: Knowledge, tail: Stop[], { progress, models }: FitOptions) {
+  const replay = openReplay(knowledge, { ...full, engine: "local" }, { models });
   const trials: Record<Lesson["level"], PullTrial[]> = { activity: [], location: [] };
   for (const [done, { user, place, atMs }] of tail.entries()) {
     const { plan, places, lessons } = (await replay.learn({ user, place: place.id, at: formatInstant(atMs) }))
@@ -55,7 +64,7 @@ async function replayTail(knowledge: Knowledge, tail: Stop[], progress?: Progres
 
 /** Adapts the local engine to a history, and draws lessons from its latest misses. It stores nothing. */
 export async function fitLocal(history: History, options: FitOptions = {}) {
-  const { untilMs = Infinity, seed = DEFAULT_SEED, fromScratch = false, progress } = options;
+  const { untilMs = Infinity, seed = DEFAULT_SEED, fromScratch = false, progress, models, topology = full } = options;
   const view = history.before(untilMs);
   const reachMs = view.visits().at(-1)?.atMs;
   if (reachMs === undefined) {
@@ -66,13 +75,16 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
 
   const draft: LocalData = { ...DEFAULT_TUNING, signature: SIGNATURE, networks };
   const rehearsal = new Knowledge(history, undefined, [{ kind: LOCAL_KIND, reachMs: tail[0]!.atMs - 1, data: draft }]);
-  const trials = await replayTail(rehearsal, tail, progress);
+  const trials = await replayTail(rehearsal, tail, options);
   const lessonPull = {
     activity: likeliestPull(trials.activity, draft.lessonPull.activity),
     location: likeliestPull(trials.location, draft.lessonPull.location),
   };
 
-  const fitted: Fitted = { kind: LOCAL_KIND, reachMs, data: { ...draft, temperature, lessonPull } satisfies LocalData };
+  const blend = models ? await fitBlend(rehearsal, tail, { models, topology, progress }) : null;
+
+  const data: LocalData = { ...draft, temperature, lessonPull };
+  const fitted: Fitted = { kind: LOCAL_KIND, reachMs, data: { ...data, blend } };
   // Which visits were replayed depends on where the data ends, so their lessons are known only from there on.
   const lessons = rehearsal.memory.all().map((lesson) => ({ ...lesson, knownAtMs: reachMs }));
   const report: FitReport = {
@@ -84,6 +96,7 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
     temperature,
     lessonPull,
     lessons: lessons.length,
+    blend,
   };
   return { fitted, lessons, report };
 }

@@ -11,8 +11,10 @@ import type { Completion } from "./transport.ts";
 import { estimateTokens, Ledger, type Tokens, type Usage, wasShortened } from "./usage.ts";
 
 export interface Asking {
-  /** Whose account the tokens go to. It also picks the model, through `agentModels`. */
+  /** Whose account the tokens go to. */
   agent: string;
+  /** The chat model. The default is the agent's. */
+  model?: string | undefined;
   /** Everyone whose data the request holds, peers too. */
   users: string[];
   signal?: AbortSignal | undefined;
@@ -69,10 +71,15 @@ export class ModelClient {
     this.#ledger = new Ledger(prices);
   }
 
-  /** The agent's chat model, if the user named one. */
-  modelFor(agent: string): string | undefined {
+  /** The agent's chat model, if there is one: its own in the settings, else in its topology, else the common one. */
+  modelFor(agent: string, topologyModels: Record<string, string> = {}): string | undefined {
     const { agentModels, model } = this.settings;
-    return Object.hasOwn(agentModels, agent) ? agentModels[agent] : model;
+    return [agentModels, topologyModels].find((models) => Object.hasOwn(models, agent))?.[agent] ?? model;
+  }
+
+  /** How many predictions to keep under way so that every slot is busy, though many of them ask nothing. */
+  get lookahead(): number {
+    return Math.max(64, 4 * this.settings.concurrency);
   }
 
   /** What this client has spent, or in a dry run would spend at most, by agent and model. */
@@ -81,7 +88,7 @@ export class ModelClient {
   }
 
   async ask<T>(prompt: Prompt<T>, asking: Asking): Promise<Answer<T>> {
-    const model = this.modelFor(asking.agent);
+    const { model = this.modelFor(asking.agent) } = asking;
     if (!model) throw new WhitherError("invalid-input", `No model is named for ${asking.agent}.`, "Give --model.");
     const { baseUrl, replySchema } = this.settings;
     const { messages, schema, maxReplyTokens } = prompt;

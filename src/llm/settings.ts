@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { engineSchema } from "../core/decisions.ts";
 
 export const OPENAI_URL = "https://api.openai.com/v1";
 
@@ -12,6 +13,7 @@ const serverUrl = z
 /** How to reach models. It holds no secret, so it may be logged; the key travels apart. */
 export const modelSettingsSchema = z.strictObject({
   model: modelName.optional().describe("The chat model. Without one no prompt is sent."),
+  engine: engineSchema.optional().describe("How the agents decide. The default is the topology's."),
   agentModels: z.record(z.string(), modelName).default({}).describe("Another chat model for some agents, by agent."),
   baseUrl: serverUrl.default(OPENAI_URL).describe("An OpenAI-compatible server."),
   embeddingModel: modelName.optional().describe("Embeds profiles and lessons, in place of the keyless vectors."),
@@ -26,6 +28,7 @@ export const modelSettingsSchema = z.strictObject({
     .enum(["flat", "bounded", "none"])
     .default("flat")
     .describe("The JSON Schema sent: flat suits every server; bounded adds lengths, which keeps small models short."),
+  streamTokens: z.boolean().default(true).describe("Whether replies stream into the trace."),
   thinkingTokens: z.int().min(0).optional().describe("Reply tokens on top of each prompt's cap, for reasoning."),
   budgetTokens: z.int().min(0).optional().describe("The most tokens that may be spent."),
   prices: z

@@ -5,7 +5,7 @@ import { localDay, localHour, type Moment, weekdayOf } from "../../core/time.ts"
 import type { Place, Stop, View } from "../../core/view.ts";
 
 export const poolOptionsSchema = z.strictObject({
-  size: z.int().min(1).max(200).default(30).describe("B: how many candidates the model sees."),
+  size: z.int().min(1).max(180).default(30).describe("B: how many candidates the model sees."),
   historyShare: z.number().min(0).max(1).default(0.9).describe("ρ: the share that comes from the user's past."),
   nearest: z.int().min(0).max(1000).default(50).describe("Z: how many nearby places enter the pool."),
   bucketHours: z.int().min(1).max(24).default(3).describe("The width of the hour buckets in eq. 11."),

@@ -56,7 +56,11 @@ export function placesInCategories(
     .top(size)
     .map(([place]) => place);
   const near = here ? view.nearest(here, NEAREST_SEARCHED).filter(fits) : [];
-  const chosen = [...new Set([...own.slice(0, Math.round(0.8 * size)), ...near, ...own])].slice(0, size);
-  const awayKm = (place: Place) => (here && place.cell !== "" ? distanceKm(here, place) : Number.MAX_VALUE);
-  return chosen.sort((one, other) => awayKm(one) - awayKm(other));
+  return nearestFirst([...new Set([...own.slice(0, Math.round(0.8 * size)), ...near, ...own])].slice(0, size), here);
+}
+
+/** Places at an unknown distance come last. */
+export function nearestFirst(places: Place[], here: Place | undefined): Place[] {
+  const awayKm = (place: Place) => (here?.cell && place.cell ? distanceKm(here, place) : Number.MAX_VALUE);
+  return places.toSorted((one, other) => awayKm(one) - awayKm(other));
 }
