@@ -7,6 +7,7 @@ import type { Database, VisitRow } from "./schema.ts";
 export interface Backend {
   /** Safe to print: it holds no password. */
   location: string;
+  folder: string | undefined;
   db: Database;
   checkpointer: BaseCheckpointSaver;
   /** Column types: an id that sorts by its bytes, a key that we number, and one that the database numbers. */

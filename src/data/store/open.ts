@@ -4,7 +4,7 @@ import { predictionMethods } from "./predictions.ts";
 import { FORMAT, formatOf, migrate } from "./schema.ts";
 import { IN_MEMORY, sqliteBackend } from "./sqlite.ts";
 import type { Store } from "./store.ts";
-import { insertVisits, selectPlaces, upsertPlaces, visitPages } from "./visits.ts";
+import { insertVisits, selectPlaceIds, selectPlaces, upsertPlaces, visitPages } from "./visits.ts";
 import { REVISION_COLUMNS, write } from "./write.ts";
 
 export interface OpenOptions {
@@ -38,6 +38,7 @@ function storeOn(backend: Backend): Store {
   const { db, checkpointer } = backend;
   const selectRevision = db.selectFrom("workspace").select(REVISION_COLUMNS).compile();
   return {
+    folder: backend.folder,
     revision: async () => (await db.executeQuery(selectRevision)).rows[0]!,
     addVisits: (batches, places = []) =>
       write(db, async (trx, revision) => {
@@ -48,6 +49,7 @@ function storeOn(backend: Backend): Store {
       }),
     visits: (span) => visitPages(backend, span),
     places: () => selectPlaces(db),
+    placeIds: (like) => selectPlaceIds(db, like),
     ...learnedMethods(db),
     ...predictionMethods(db),
     checkpointer,

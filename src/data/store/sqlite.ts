@@ -72,6 +72,7 @@ export function sqliteBackend(location: string, create: boolean): Backend {
   const checkpointer = new SharingSaver(sqlite, takeTurn);
   return {
     location,
+    folder: location === IN_MEMORY ? undefined : location,
     db,
     checkpointer,
     types: { id: "text", key: "integer primary key", serialKey: "integer primary key" },

@@ -36,8 +36,14 @@ export interface Written {
   duplicates: number;
 }
 
+/** Where an import leaves its rejected rows, in the workspace's folder. */
+export const REJECTS_FILE = "rejected.csv";
+
 /** A workspace. Every write is one transaction, durable when its promise resolves. */
 export interface Store {
+  /** Undefined for a workspace in memory or in PostgreSQL. */
+  readonly folder: string | undefined;
+
   /** Cheap enough to call before every prediction. */
   revision(): Promise<Revision>;
 
@@ -46,6 +52,8 @@ export interface Store {
   /** Pages in time order, ties in import order. */
   visits(span: Span): AsyncIterable<Visit[]>;
   places(): Promise<PlaceEntry[]>;
+  /** The visited places whose ids match an SQL LIKE pattern, in the order in which they were first written. */
+  placeIds(like: string): Promise<string[]>;
 
   /** A lesson whose id is already there is left as it was. */
   addLessons(lessons: Lesson[]): Promise<void>;

@@ -70,3 +70,8 @@ export async function upsertPlaces(trx: Database, places: PlaceEntry[]): Promise
 export function selectPlaces(db: Database): Promise<PlaceEntry[]> {
   return db.selectFrom("places").select("place_id as place").select(DETAILS).orderBy("place_id").execute();
 }
+
+export async function selectPlaceIds(db: Database, like: string): Promise<string[]> {
+  const matching = db.selectFrom("visits").select("place_id").where("place_id", "like", like).groupBy("place_id");
+  return (await matching.orderBy(sql`min(seq)`).execute()).map((row) => row.place_id);
+}

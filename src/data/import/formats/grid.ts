@@ -1,0 +1,80 @@
+import { dateIn } from "../cells/times.ts";
+import { typedNumber } from "../cells/values.ts";
+import { rolesOf, simplified } from "../header-names.ts";
+import type { Settings } from "../options.ts";
+import { LIMITS } from "../refusals.ts";
+import { batchesOf, isBlank, type Table } from "../table.ts";
+
+/** Where a table starts among rows of cells. */
+export interface Layout {
+  header: string[];
+  /** How many rows stand above the first row of data. */
+  above: number;
+  /** How many columns were recognised, to choose between separators. */
+  score: number;
+  /** The data set, for one that is known by its shape. */
+  format?: string;
+}
+
+export const SEARCHED_ROWS = 60;
+
+/** Public data sets that have no header. */
+const HEADERLESS = {
+  "SNAP check-ins": ["user", "time", "lat", "lon", "place"],
+  "Foursquare TSMC2014": ["user", "place", "category id", "category", "lat", "lon", "offset", "UTC time"],
+  "Foursquare TIST2015": ["user", "place", "UTC time", "offset"],
+};
+
+const isTime = (cell: string) => /\d:\d\d/.test(cell) && Object.values(dateIn(cell).readings).some(Boolean);
+
+function hasShape(row: string[], header: string[]): boolean {
+  const fits = (name: string, at: number) => {
+    const cell = row[at]!;
+    if (name.endsWith("time")) return isTime(cell);
+    if (name === "offset") return typedNumber(cell) % 15 === 0 && /^[0-9a-f]{24}$/.test(row[1]!.trim());
+    return (name !== "lat" && name !== "lon") || (/[.,]/.test(cell) && !Number.isNaN(typedNumber(cell)));
+  };
+  return row.findLastIndex((cell) => cell.trim() !== "") + 1 === header.length && header.every(fits);
+}
+
+/** Finds the header below any title rows, or the known data set that has none. Otherwise columns go by position. */
+export function findLayout(rows: string[][], given: Settings["columns"]): Layout {
+  const top = rows.slice(0, SEARCHED_ROWS).map((row) => row.slice(0, LIMITS.columns));
+  const wanted = new Set(
+    Object.values(given).flatMap((name) => (/^\d*$/.test(name) ? [] : name.split("+").map(simplified))),
+  );
+  const known = (cell: string) => wanted.has(simplified(cell)) || rolesOf(cell).size > 0;
+  const scores = top.map((row) => (row.some(isTime) ? 0 : row.filter(known).length));
+  const score = Math.max(0, ...scores);
+  const headed = { header: rows[scores.indexOf(score)]!, above: scores.indexOf(score) + 1, score };
+  if (score >= 2) return headed;
+  const firstData = top.findIndex((row) => row.length > 1 && row.some(isTime));
+  for (const [format, header] of Object.entries(HEADERLESS)) {
+    const shaped = top.filter((row) => hasShape(row, header)).length;
+    // A row of words as wide as the data is a header in some other language, and it may be in some other order.
+    const hasHeader = top[firstData - 1]?.filter((cell) => /\p{L}/u.test(cell)).length === header.length;
+    if (!hasHeader && shaped * 2 > top.slice(firstData).filter((row) => !isBlank(row)).length) {
+      return { header, above: firstData, score: header.length, format };
+    }
+  }
+  if (score === 1) return headed;
+  const filled = top.map((row) => row.filter((cell) => cell.trim() !== "").length);
+  const widest = filled.indexOf(Math.max(...filled));
+  const first = rows[widest] ?? [];
+  if (!first.some((cell) => isTime(cell) || typedNumber(cell) > 1e8))
+    return { header: first, above: widest + 1, score: 0 };
+  return { header: first.map((_, at) => `column ${at + 1}`), above: firstData < 0 ? widest : firstData, score: 0 };
+}
+
+/** A table from cells that are in memory: a sheet, or JSON arrays. */
+export function gridTable(name: string, format: string, rows: string[][], given: Settings["columns"]): Table {
+  const layout = findLayout(rows, given);
+  const data = rows.slice(layout.above);
+  return {
+    name,
+    format,
+    unit: "row",
+    header: layout.header,
+    rows: () => batchesOf(data, layout.above + 1, (row) => row),
+  };
+}

@@ -1,0 +1,46 @@
+import { headOf, type Source } from "../files/sources.ts";
+import { startOf, type Text } from "../files/text.ts";
+import type { Settings } from "../options.ts";
+import { NotVisits } from "../refusals.ts";
+import type { Table } from "../table.ts";
+import { rawFixes } from "./apps.ts";
+import { delimitedTable } from "./delimited.ts";
+import { jsonTables } from "./json.ts";
+
+export const SAVE_AS = "Give visits as CSV, TSV, JSON, JSON Lines, Parquet or xlsx.";
+export const FIND_STAYS = "Find the stays in them first, for example with trackintel, and import those.";
+
+function refuseOtherFormats({ name }: Source, head: Buffer): void {
+  const refuse = (reason: string, remedy = SAVE_AS) => new NotVisits(name, reason, remedy, false);
+  if (head.toString("hex", 0, 4) === "d0cf11e0") throw refuse("is an old or password-protected Office file");
+  if (head.toString("latin1", 257, 262) === "ustar")
+    throw refuse("is a tar archive", "Unpack it and import the folder.");
+  // No table has so many control bytes. Those of UTF-16 text follow its byte-order mark.
+  const controls = head.subarray(0, 4096).filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
+  if (controls * 50 > Math.max(100, Math.min(head.length, 4096)) && !/^(fffe|feff)/.test(head.toString("hex", 0, 2))) {
+    throw refuse("is not text, nor any format that holds visits", `${SAVE_AS} For UTF-16 text, add --encoding utf-16.`);
+  }
+}
+
+/** The tables in a file, whose format is told by its content and never by its name. */
+export async function tablesOf(text: Text, settings: Settings): Promise<Table[]> {
+  const { source } = text;
+  if (source.workbook) return (await import("./workbook.ts")).workbookTables(source, settings.columns);
+  const head = await headOf(source);
+  if (head.toString("latin1", 0, 4) === "PAR1") return [await (await import("./parquet.ts")).parquetTable(source)];
+  if (!settings.encoding) refuseOtherFormats(source, head);
+  const start = await startOf(text.chunks());
+  if (start.trim() === "" && head.length < 32_768) throw new NotVisits(source.name, "is empty", "Export it again.");
+  if (/^\s*<[\s\S]*<(trkpt|gx:Track)\b/.test(start)) throw rawFixes(source.name, FIND_STAYS);
+  if (/^\s*<[?!a-z]/i.test(start) && /<\/|\/>/.test(start))
+    throw new NotVisits(source.name, "is XML or HTML", SAVE_AS, false);
+  if (!/^\s*(\{|\[\s*([[\]{"\d/]|$))/.test(start)) return [await delimitedTable(text, settings.columns)];
+  const tables = await jsonTables(text, start, settings.columns);
+  if (tables.length > 0) return tables;
+  throw new NotVisits(
+    source.name,
+    "is JSON with no list of visits in it",
+    "Give records with a user, a place and a time.",
+    false,
+  );
+}

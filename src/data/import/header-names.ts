@@ -1,0 +1,109 @@
+import type { Field } from "./options.ts";
+
+/** Beside the fields: both coordinates in one cell, and a day that stands apart from its time. */
+export type Role = Field | "point" | "date";
+
+/** Every pairing, as in `joined("place venue", "id key")`. A dash stands for nothing. */
+function joined(firsts: string, seconds: string): string {
+  const words = (list: string) => list.split(" ").map((word) => word.replace("-", ""));
+  return words(firsts)
+    .flatMap((first) => words(seconds).map((second) => first + second))
+    .join(" ");
+}
+
+const PEOPLE = "user person customer member participant subject individual visitor client traveler traveller entity";
+const PLACES = "place venue poi location loc spot business site store shop station stop destination";
+const IDS = "id key no nr num number code uuid identifier idx index";
+const MOMENTS = "time timestamp datetime ts timems timestampms";
+const STARTS = "checkin checkedin visit visited start started arrival arrive arrived begin event enter entry";
+
+/**
+ * The headers that each role goes by, as `simplified` spells them, from the surest rank to the least sure. A column
+ * of a surer rank wins. Two in the same rank are a question for the user.
+ */
+const RANKS: Record<Role, string[]> = {
+  user: [
+    `${joined(PEOPLE, `- ${IDS}`)} uid usr usrid who iduser idusuario idutilisateur benutzer benutzerid nutzer nutzerid`,
+    `${joined(PEOPLE, "name")} usuario usuarioid utilisateur utente gebruiker kunde пользователь 用户 用户id ユーザー ユーザーid`,
+    `${joined("device account agent driver rider employee student guest patient", "- id")} login email`,
+  ],
+  place: [
+    `${joined(PLACES, IDS)} pid vid lid idplace idlieu idlugar ortid ortsid fsqid fsqplaceid gmapid geoid 地点id`,
+    `${PLACES} where ort lieu lugar luogo plaats standort место 地点 場所`,
+  ],
+  time: [
+    `${joined("utc gmt", `- ${MOMENTS}`)} ${joined(`${MOMENTS} ${joined(STARTS, "time at")}`, "utc gmt")}
+     ${MOMENTS} at when dateandtime timeanddate ${joined(STARTS, `at on ${MOMENTS}`)} timearrived timeofvisit
+     ${joined("unix epoch", "- time timestamp ms millis seconds")} zeit zeitpunkt zeitstempel uhrzeit datumzeit
+     heure horodatage dateheure hora fechahora datahora ora orario tijd tijdstip время 时间 日時 時刻 timeofday`,
+    `${joined("local", MOMENTS)} ${joined(MOMENTS, "local")} ${STARTS} createdat created createdtime recordedat trackedat`,
+  ],
+  date: [
+    `date utcdate dateutc localdate ${joined(STARTS, "date")} datevisited dateofvisit datum fecha дата 日期 日付`,
+    "day data dt",
+  ],
+  offset: [
+    joined(
+      "- utc tz timezone gmt zone time",
+      "offset offsetmin offsetmins offsetminutes offsetinminutes offsethours offsetseconds",
+    ),
+    "timezone tz tzname timezonename timezoneid zeitzone",
+  ],
+  lat: [
+    `${joined("lat latitude", "- e7 deg degrees dd wgs84 n")} breite breitengrad latitud latitudine широта 纬度 緯度`,
+    `${joined(`${PLACES} gps geo checkin center start`, "lat latitude")} ycoord`,
+    "y",
+  ],
+  lon: [
+    `${joined("lon lng long longitude longtitude", "- e7 deg degrees dd wgs84 e")} lange laenge langengrad longitud
+     longitudine долгота 经度 経度`,
+    `${joined(`${PLACES} gps geo checkin center start`, "lon lng long longitude")} xcoord`,
+    "x",
+  ],
+  point: [
+    "geom geometry wkt point center centroid coordinates coords latlng latlon latlong lonlat lnglat position gps geo",
+  ],
+  category: [
+    joined("- place venue poi spot location business primary main", "category categoryname cat catname categories"),
+    `${joined("place venue poi location", "type kind")} kategorie categorie categoria категория 类别 カテゴリ categoriesname`,
+    "activity purpose amenity semantictype",
+    joined("- place venue poi spot", "categoryid catid"),
+    "type kind",
+  ],
+  name: [joined(PLACES, "name title label"), "name title nom nombre nome naam название 名称", PLACES],
+  trip: [joined("trip trajectory traj trail session", "- id")],
+};
+
+/** Lower case, with no accents, spaces or marks. */
+export function simplified(header: string): string {
+  return header
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+const BY_NAME = Object.entries(RANKS).map(([role, ranks]) => {
+  const entries = ranks.flatMap((names, rank) => names.split(/\s+/).map((name) => [simplified(name), rank] as const));
+  return [role as Role, new Map(entries.reverse())] as const;
+});
+
+/** How much less sure a name is for each outer key, as in "venue.location.lat", that it takes to reach it. */
+const NESTED = 10;
+
+/** The roles that a header could have, each with its rank. */
+export function rolesOf(header: string): Map<Role, number> {
+  const roles = new Map<Role, number>();
+  // A unit in brackets, as in "Latitude (°N)", is no part of the name.
+  const keys = header
+    .slice(0, 200)
+    .replace(/(?<=\S.*)[([].*[)\]]/, "")
+    .split(".");
+  for (let outer = 0; outer < keys.length && roles.size === 0; outer++) {
+    const name = simplified(keys.slice(outer).join(""));
+    for (const [role, ranks] of BY_NAME) {
+      const rank = ranks.get(name);
+      if (rank !== undefined) roles.set(role, rank + outer * NESTED);
+    }
+  }
+  return roles;
+}

@@ -1,0 +1,56 @@
+import type { Point } from "../../core/geo.ts";
+import type { PlaceDetails } from "../../core/visit.ts";
+import { FLOAT_ID, isMissing, readCategory, readDegrees, readPoint, readText } from "./cells/values.ts";
+import type { Columns } from "./columns.ts";
+import { BadRow } from "./refusals.ts";
+
+export function cellAt(row: string[], at: number | undefined): string {
+  return at === undefined ? "" : (row[at] ?? "");
+}
+
+/** Whether a column's ids are all whole numbers, some perhaps written as "12.0". Ids such as "1.0, 1.1" are not. */
+export function holdsWholeNumbers(sample: string[][], at: number | undefined): boolean {
+  const cells = sample.map((row) => cellAt(row, at).trim()).filter((cell) => !isMissing(cell));
+  return !cells.some((cell) => /^-?\d+[.,]\d+$/.test(cell) && !FLOAT_ID.test(cell));
+}
+
+/** Reads a row's coordinates as they are written, possible or not. */
+export function pointReader(header: string[], { lat, lon, point }: Columns): (row: string[]) => Point | null {
+  if (point !== undefined) return (row) => readPoint(cellAt(row, point), header[point]!);
+  if (lat === undefined || lon === undefined) return () => null;
+  const scale = /e7$/i.test(header[lat]!) ? 1e7 : 1;
+  return (row) => {
+    const north = readDegrees(cellAt(row, lat), "latitude");
+    const east = readDegrees(cellAt(row, lon), "longitude");
+    return north === null || east === null ? null : { lat: north / scale, lon: east / scale };
+  };
+}
+
+export function isPossible({ lat, lon }: Point): boolean {
+  return Math.abs(lat) <= 90 && Math.abs(lon) <= 180;
+}
+
+const MAX_TEXT_LENGTH = 256;
+const shortened = (text: string | null) =>
+  text && text.length > MAX_TEXT_LENGTH ? readText(text.slice(0, MAX_TEXT_LENGTH)) : text;
+
+/** Reads what a row says about its place, in a table of visits or of places. */
+export function detailsReader(header: string[], columns: Columns): (row: string[]) => PlaceDetails {
+  const pointOf = pointReader(header, columns);
+  return (row) => {
+    let point = pointOf(row);
+    if (point && !isPossible(point)) {
+      const [field, value, most] =
+        Math.abs(point.lat) > 90 ? ["latitude", point.lat, 90] : ["longitude", point.lon, 180];
+      throw new BadRow(`the ${field} ${value} is not between -${most} and ${most}`);
+    }
+    // 0, 0 is open sea, and what devices report when they have no fix.
+    if (point?.lat === 0 && point.lon === 0) point = null;
+    return {
+      lat: point?.lat ?? null,
+      lon: point?.lon ?? null,
+      category: columns.category === undefined ? null : shortened(readCategory(cellAt(row, columns.category))),
+      name: columns.name === undefined ? null : shortened(readText(cellAt(row, columns.name))),
+    };
+  };
+}
