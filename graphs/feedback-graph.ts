@@ -26,7 +26,7 @@ export interface FeedbackPorts {
   /** Validates a visit, settles its time and fills in a known place's details. */
   resolveVisit(input: VisitInput): Promise<Visit>;
   /** The prediction that was made for this user and time, computed if there is none. */
-  predictionFor(visit: Visit, topology?: Topology): Promise<Prediction>;
+  predictionFor(visit: Visit, options: { topology?: Topology; signal?: AbortSignal }): Promise<Prediction>;
   /** Stores both, and says whether the visit is new. */
   record(visit: Visit, lessons: Lesson[]): Promise<boolean>;
 }
@@ -50,10 +50,10 @@ const stateSchema = z.object({
 export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackPorts, usual?: Topology) {
   const input = z.object(visitInputSchema.shape);
   return new StateGraph({ state: stateSchema, input, output: z.object({ observation: observationSchema }) })
-    .addNode("judge", async ({ user, place, at, lat, lon, category, name }, { context }) => {
+    .addNode("judge", async ({ user, place, at, lat, lon, category, name }, { context, signal }) => {
       const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
       const { prediction: given, topology = usual }: Context = context ?? {};
-      const prediction = given ?? (await ports.predictionFor(visit, topology));
+      const prediction = given ?? (await ports.predictionFor(visit, { topology, signal }));
       // Studio reuses threads, and the next visit must not inherit this one's details.
       return { visit, prediction, lat: null, lon: null, category: null, name: null };
     })

@@ -1,0 +1,31 @@
+import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import hnswlib from "hnswlib-node";
+import { WhitherError } from "../src/core/errors.ts";
+import type { Lesson } from "../src/core/lesson.ts";
+import { DEFAULT_SEED } from "../src/core/random.ts";
+import { formatInstant } from "../src/core/time.ts";
+
+/** Activity lessons stay anonymous and undated outside the workspace too. */
+function documentOf({ text, level, predicted, actual, surprise, embedder, user, atMs }: Lesson) {
+  const owner = level === "location" && { user, at: formatInstant(atMs) };
+  return { pageContent: text, metadata: { level, predicted, actual, surprise, embedder, ...owner } };
+}
+
+/** Writes lessons of one vector space as the three files that @langchain/community's `HNSWLib.load` reads. */
+export async function writeHnswFolder(lessons: Lesson[], folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  if ((await readdir(folder)).length > 0) {
+    throw new WhitherError("invalid-input", `The folder ${folder} is not empty.`, "Name a new or empty one.");
+  }
+  const args = { space: "cosine", numDimensions: lessons[0]!.vector.length } as const;
+  const index = new hnswlib.HierarchicalNSW(args.space, args.numDimensions);
+  index.initIndex({ maxElements: lessons.length, randomSeed: DEFAULT_SEED });
+  for (const [label, { vector }] of lessons.entries()) index.addPoint(vector, label);
+
+  const documents = lessons.map((lesson, label) => [String(label), documentOf(lesson)]);
+  const files = { "args.json": JSON.stringify(args), "docstore.json": JSON.stringify(documents), "hnswlib.index": "" };
+  // hnswlib says nothing when it cannot write, so its file is made here first, and with the others' permissions.
+  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text, { mode: 0o600 });
+  await index.writeIndex(join(folder, "hnswlib.index"));
+}
