@@ -1,14 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { type LangGraphRunnableConfig, Overwrite } from "@langchain/langgraph";
 import type { Agent } from "../agents/agent.ts";
+import { BALLOT_PREFIX } from "../agents/baselines/vote.ts";
 import { execute, type Services } from "../agents/executor.ts";
 import type { AgentOptions } from "../agents/options.ts";
+import type { Ranking } from "../src/core/decisions.ts";
 import type { QueryInput } from "../src/core/query.ts";
 import { report } from "./report.ts";
 import type { State } from "./state.ts";
 
 export type Update = { [Key in keyof State]?: State[Key] | Overwrite<State[Key]> };
 export type Node = (state: State, config: LangGraphRunnableConfig) => Promise<Update>;
+
+/** A run's context may hold this. It hears of each ranking with its pool, which is too large for the state. */
+export type Watcher = { onRanking?: (ranking: Ranking) => void };
 
 /** Studio reuses threads, so a run starts by clearing the last one's question and decisions. */
 const CLEARED = {
@@ -36,11 +41,23 @@ export function openNode({ world }: Services): Node {
 }
 
 export function agentNode(agent: Agent, options: AgentOptions, services: Services): Node {
-  return async ({ query, profile, intent, plan, ranking, critique, notes }, { writer, signal }) => {
+  return async ({ query, profile, intent, plan, ranking, critique, notes }, { writer, signal, context }) => {
+    await services.prepare?.(agent.name);
     const board = { profile, intent, plan, ranking, critique, notes };
     const turn = { scene: services.world.open(query), board, options };
     const { decision, step } = await execute(agent, turn, { services, signal, emit: (event) => writer?.(event) });
-    return { ...decision, steps: [step] };
+    if (!decision.ranking) return { ...decision, steps: [step] };
+    (context as Watcher | undefined)?.onRanking?.(decision.ranking);
+    const { pool: _, ...kept } = decision.ranking;
+    return { ...decision, ranking: kept, steps: [step] };
+  };
+}
+
+/** Files a selector's ranking in the notes, for a vote to count. */
+export function asBallot(voter: string, node: Node): Node {
+  return async (state, config) => {
+    const { ranking, ...update } = (await node(state, config)) as Partial<State>;
+    return ranking ? { ...update, notes: { ...update.notes, [BALLOT_PREFIX + voter]: ranking.places } } : update;
   };
 }
 

@@ -62,6 +62,6 @@ export function report(
     elsewhereProbability: leftOver(places),
     lessons: [...(board.plan?.lessons ?? []), ...(board.ranking?.lessons ?? [])],
     steps: run.steps,
-    notices: noticesFor(scene, historyLength),
+    notices: [...noticesFor(scene, historyLength), ...new Set(run.steps.flatMap(({ notice }) => notice ?? []))],
   };
 }

@@ -25,4 +25,6 @@ export function studioGraph(choice: string | Topology) {
 }
 
 export const full = studioGraph("full");
+export const intent_poi = studioGraph("intent-poi");
+export const zhmf = studioGraph("zhmf");
 export const { feedback } = whither;
