@@ -1,0 +1,32 @@
+import { formatCount } from "../../core/wording.ts";
+import { describeSummary } from "../../eval/describe.ts";
+import { evaluate } from "../../eval/evaluate.ts";
+import { folderCache } from "../../eval/fitting.ts";
+import { ModelLine } from "../../eval/model-line.ts";
+import { type EvalFlags, evalSettings, withEvalFlags } from "../eval-options.ts";
+import { printUsage, withModelOptions } from "../model-options.ts";
+import { type CommonOptions, defineCommand } from "../options.ts";
+import { printNote, printResult, progressBar } from "../output.ts";
+
+export const command = withModelOptions(
+  withEvalFlags(defineCommand("eval", "score a topology on files of visits, under a protocol")),
+  { dryRun: true },
+)
+  .option("--out <file>", "the run log, in JSON Lines; the same command resumes it")
+  .option("--fits <folder>", "keep what is fitted here, for later runs to share")
+  .action(async (files: string[], flags: CommonOptions & EvalFlags & { out?: string; fits?: string }) => {
+    const { settings, onUnsent } = await evalSettings(files, flags);
+    const line = new ModelLine(flags.workspace, { onUnsent });
+    const summary = await evaluate(settings, {
+      connect: line.connect,
+      out: flags.out,
+      overwrite: flags.overwrite,
+      cache: flags.fits === undefined ? undefined : folderCache(flags.fits),
+      progress: progressBar(),
+      onResume: (done, total) => printNote(`${flags.out} holds ${formatCount(done)} of ${formatCount(total)} cases.`),
+    }).finally(() => {
+      printUsage(flags, line.models);
+      return line.close();
+    });
+    if (!flags.dryRun) printResult(flags, summary, describeSummary);
+  });

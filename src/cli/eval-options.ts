@@ -1,0 +1,56 @@
+import { type Command, Option } from "commander";
+import { loadTopology } from "../engine/load-topology.ts";
+import { PROTOCOLS, type SettingsInput } from "../eval/settings.ts";
+import { type ReadingFlags, readingOptions, withReadingFlags } from "./commands/import.ts";
+import { type ModelFlags, modelOptionsFrom } from "./model-options.ts";
+import { repeated, wholeNumber } from "./options.ts";
+
+export type EvalFlags = ReadingFlags &
+  ModelFlags &
+  Omit<SettingsInput, "files" | "reading" | "models" | "topology"> & { topology?: string; overwrite?: boolean };
+
+function choice(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices);
+}
+
+/** The flags that `eval` and `sweep` share. */
+export function withEvalFlags(command: Command): Command {
+  command
+    .argument("<files...>", "files of visits; three named train, val and test are taken as filtered and split")
+    .addOption(choice("--protocol <name>", "which cases (default: every-visit)", PROTOCOLS))
+    .addOption(choice("--split <part>", "tune on val, and report test (default: test)", ["val", "test"]))
+    .option("--topology <name|file>", "which agents run (default: full)")
+    .option("--limit <n>", "score only the first n cases", wholeNumber(1))
+    .addOption(choice("--time <mode>", "the target's time (default: given)", ["given", "hidden"]))
+    .addOption(choice("--history <mode>", "default: rolling; frozen under intent-poi", ["rolling", "frozen"]))
+    .addOption(choice("--memory <mode>", "default: online, which scores and then learns", ["online", "frozen", "off"]))
+    .option("--lesson-lag <n>", "lessons serve from n cases later, so n can run at once", wholeNumber(1))
+    .option("--no-fit", "score the shipped weights")
+    .option("--from-scratch", "fit from random weights, not from the shipped ones")
+    .option("--train-on <file>", "fit on another city instead; repeat it for several files", repeated)
+    .option("--fitted <workspace>", "score the models that this workspace has fitted, in place of training them")
+    .option("--seed <n>", "the random seed (default: 1)", wholeNumber(0))
+    .option("--overwrite", "replace an existing log, which otherwise is resumed");
+  return withReadingFlags(command);
+}
+
+export async function evalSettings(files: string[], flags: EvalFlags) {
+  const { onUnsent, ...given } = modelOptionsFrom(flags, await loadTopology(flags.topology));
+  // A sweep may change the topology, so the models that this one names are left for the plan to add.
+  const models = { ...given, agentModels: flags.agentModel };
+  const { protocol, split, topology, limit, time, history, memory, lessonLag } = flags;
+  const { fit, fromScratch, trainOn, fitted, seed } = flags;
+  const scoring = { protocol, split, topology, limit, time, history, memory, lessonLag };
+  const settings: SettingsInput = {
+    files,
+    reading: readingOptions(flags),
+    ...scoring,
+    fit,
+    fromScratch,
+    trainOn,
+    fitted,
+    seed,
+    models,
+  };
+  return { settings, onUnsent };
+}

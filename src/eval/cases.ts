@@ -1,0 +1,89 @@
+import { MAX_RECENT, type QueryInput } from "../core/query.ts";
+import { countBefore } from "../core/sorted.ts";
+import { Tally } from "../core/tally.ts";
+import { formatInstant, MINUTE_MS, type Moment } from "../core/time.ts";
+import type { VisitInput } from "../core/visit.ts";
+import type { Row } from "./dataset.ts";
+import { byUser, groupBy, tripsOf } from "./filters.ts";
+import type { Study } from "./protocols.ts";
+import type { Settings } from "./settings.ts";
+
+export const DEPTH = 20;
+export const ACTIVITIES = ["inactive", "normal", "very-active"] as const;
+/** IntentPOI table 6. */
+const SPARSE_TRIPS = 5;
+
+/** One question and its answer. Only `questionOf` reaches the agents. */
+export interface Case {
+  target: Row;
+  /** The user's last visit before it. */
+  previousMs: number | undefined;
+  /** The trip that it is part of. */
+  trip: Row[];
+  revisit: boolean;
+  activity: (typeof ACTIVITIES)[number];
+  sparse: boolean;
+}
+
+/** ZHMF's groups: the bottom 30%, middle 40% and top 30% of users by training trips. Equal counts share a group. */
+function activityBy(trips: Row[][]): (user: string) => Case["activity"] {
+  const training = trips.filter((trip) => trip.at(-1)!.part === "train");
+  const counts = Tally.of(training, ([first]) => first!.user);
+  const sorted = [...counts.values()].sort((first, second) => first - second);
+  return (user) => {
+    const below = countBefore(sorted, (count) => count < counts.count(user)) / sorted.length;
+    return below >= 0.7 ? "very-active" : below >= 0.3 ? "normal" : "inactive";
+  };
+}
+
+export function casesOf({ rows, targets }: Study, presplit: boolean): Case[] {
+  const visitsBy = byUser(rows);
+  const trips = tripsOf(rows, presplit);
+  const tripsBy = groupBy(trips, ([first]) => first!.user);
+  const activityOf = activityBy(trips);
+  const firstVisits = new Map<string, number>();
+  const pairOf = ({ user, place }: Row) => JSON.stringify([user, place]);
+  for (const row of rows.toReversed()) firstVisits.set(pairOf(row), row.atMs);
+  return targets.map((target) => {
+    const visits = visitsBy.get(target.user)!;
+    const own = tripsBy.get(target.user)!;
+    const earlierTrips = countBefore(own, ([first]) => first!.atMs <= target.atMs) - 1;
+    return {
+      target,
+      previousMs: visits[countBefore(visits, ({ atMs }) => atMs < target.atMs) - 1]?.atMs,
+      trip: own[earlierTrips]!,
+      revisit: firstVisits.get(pairOf(target))! < target.atMs,
+      activity: activityOf(target.user),
+      sparse: earlierTrips <= SPARSE_TRIPS,
+    };
+  });
+}
+
+/** ISO 8601 on the person's own clock. */
+function withOffset({ atMs, offsetMin }: Moment): string {
+  if (!Number.isInteger(offsetMin)) return formatInstant(atMs);
+  const offset = new Date(Math.abs(offsetMin) * MINUTE_MS).toISOString().slice(11, 16);
+  return formatInstant(atMs + offsetMin * MINUTE_MS).replace("Z", `${offsetMin < 0 ? "-" : "+"}${offset}`);
+}
+
+export function visitInputOf(row: Row): VisitInput {
+  const { user, place, lat, lon, category, name } = row;
+  return { user, place, at: withOffset(row), lat, lon, category, name };
+}
+
+/**
+ * What the agents are asked. The time is in UTC, since the target's own offset could tell where it is. With the time
+ * hidden the view ends just after the previous visit, or other people's visits would give the time away.
+ */
+export function questionOf(item: Case, { time, history }: Pick<Settings, "time" | "history">, frozenAtMs: number) {
+  const { target, previousMs = -1, trip } = item;
+  const asOfMs = Math.min(time === "hidden" ? previousMs + 1 : Infinity, history === "frozen" ? frozenAtMs : Infinity);
+  const recent = history === "frozen" ? trip.filter(({ atMs }) => atMs >= asOfMs && atMs < target.atMs) : [];
+  return {
+    user: target.user,
+    top: DEPTH,
+    ...(time === "given" && { at: formatInstant(target.atMs) }),
+    ...(asOfMs < Infinity && { asOf: formatInstant(asOfMs) }),
+    ...(recent.length > 0 && { recent: recent.slice(-MAX_RECENT).map(visitInputOf) }),
+  } satisfies QueryInput;
+}

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { openStore } from "../data/store/open.ts";
+import type { Store } from "../data/store/store.ts";
+import { connectModels, type ModelOptions, namesModel } from "../engine/chat.ts";
+import type { ClientParts, ModelClient } from "../llm/client.ts";
+
+/**
+ * Connects an evaluation to its models. Replies go to a workspace's cache, so that none is paid for twice and `forget`
+ * reaches them. With no model named the workspace is not even opened.
+ */
+export class ModelLine {
+  models: ModelClient | undefined;
+  readonly #workspace: string;
+  readonly #parts: Omit<ClientParts, "cache">;
+  #store: Store | undefined;
+
+  constructor(workspace: string, parts: Omit<ClientParts, "cache"> = {}) {
+    this.#workspace = workspace;
+    this.#parts = parts;
+  }
+
+  readonly connect = async (options: ModelOptions): Promise<ModelClient | undefined> => {
+    const wouldOnlyCreate = options.mode === "dry-run" && !existsSync(this.#workspace);
+    if (namesModel(options) && !wouldOnlyCreate) this.#store ??= await openStore(this.#workspace);
+    this.models = await connectModels({ ...options, ...this.#parts }, this.#store);
+    return this.models;
+  };
+
+  async close(): Promise<void> {
+    await this.#store?.close();
+  }
+}

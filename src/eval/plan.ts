@@ -1,0 +1,94 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import type { Topology } from "../../graphs/topology.ts";
+import { findAgent } from "../../graphs/wiring.ts";
+import { WhitherError } from "../core/errors.ts";
+import { formatCount } from "../core/wording.ts";
+import { loadTopology } from "../engine/load-topology.ts";
+import { cacheKey } from "../llm/reply-cache.ts";
+import { DEFAULT_TUNING, SHIPPED } from "../models/local-model.ts";
+import { type Case, casesOf } from "./cases.ts";
+import { type Dataset, readDataset } from "./dataset.ts";
+import type { Dropped } from "./filters.ts";
+import { type Study, studyOf } from "./protocols.ts";
+import { type Settings, type SettingsInput, settle } from "./settings.ts";
+
+export const LOG_FORMAT = 1;
+
+/** The first line of a run log: all that is needed to tell two runs apart, or to make one again. */
+export interface Header {
+  type: "header";
+  format: number;
+  settings: Settings;
+  topology: Omit<Topology, "agents">;
+  n: number;
+  dropped: Dropped[];
+  /** `fitted` is absent until the fitting is done. */
+  hashes: { data: string; cases: string; topology: string; prompts: string; weights: string; fitted?: string };
+  versions: { whither: string; langgraph: string; node: string };
+}
+
+/** An evaluation with its data read and its cases chosen. Nothing has been fitted yet. */
+export interface Plan {
+  header: Header;
+  settings: Settings;
+  topology: Topology;
+  dataset: Dataset;
+  study: Study;
+  cases: Case[];
+  read: DatasetReader;
+}
+
+/** One that remembers what it has read lets a worker plan many runs on the same files. */
+export type DatasetReader = typeof readDataset;
+
+export function hashOf(content: unknown): string {
+  return cacheKey(content).slice(0, 16);
+}
+
+function promptsHash(): string {
+  const folder = new URL("../../prompts/", import.meta.url);
+  const names = readdirSync(folder).filter((name) => /(?<!\.d)\.[jt]s$/.test(name));
+  return hashOf(names.sort().map((name) => readFileSync(new URL(name, folder), "utf8")));
+}
+
+function versions(): Header["versions"] {
+  const require = createRequire(import.meta.url);
+  const versionOf = (name: string): string => require(`${name}/package.json`).version;
+  // The build lies one folder deeper than the source.
+  const root = import.meta.url.endsWith(".ts") ? "../.." : "../../..";
+  return { whither: versionOf(root), langgraph: versionOf("@langchain/langgraph"), node: process.versions.node };
+}
+
+function noCases({ protocol, split }: Settings, { rows }: Dataset, dropped: Dropped[]): WhitherError {
+  const losses = dropped.filter(({ count }) => count > 0).map(({ what, count }) => `${formatCount(count)} ${what}`);
+  return new WhitherError(
+    "invalid-input",
+    `${protocol} leaves no ${split} case among ${formatCount(rows.length)} visits (dropped: ${losses.join("; ") || "none"}).`,
+    protocol === "every-visit" ? "Give a longer history." : "Try --protocol every-visit, which filters nothing.",
+  );
+}
+
+/** Validates the settings and the topology, reads the files, and chooses the cases. */
+export async function planRun(input: SettingsInput, read: DatasetReader = readDataset): Promise<Plan> {
+  const topology = await loadTopology(settle(input).topology);
+  const agentModels = { ...topology.models, ...input.models?.agentModels };
+  const settings = settle({ ...input, models: { ...input.models, agentModels } });
+  const dataset = await read(settings.files, settings.reading);
+  const study = studyOf(dataset, settings);
+  const dropped = [{ what: "rows that could not be read", count: dataset.rejected }, ...study.dropped];
+  if (study.targets.length === 0) throw noCases(settings, dataset, dropped);
+  const cases = casesOf({ ...study, targets: study.targets.slice(0, settings.limit) }, dataset.presplit);
+
+  const { agents: _, ...described } = topology;
+  const code = topology.steps.map((name) => Object.values(findAgent(topology, name)!).map(String));
+  const hashes = {
+    data: dataset.hash,
+    cases: hashOf(cases.map(({ target: { user, atMs, place } }) => [user, atMs, place])),
+    topology: hashOf([described, code]),
+    prompts: promptsHash(),
+    weights: hashOf([SHIPPED, DEFAULT_TUNING]),
+  };
+  const facts = { settings, topology: described, n: cases.length, dropped, hashes, versions: versions() };
+  return { header: { type: "header", format: LOG_FORMAT, ...facts }, settings, topology, dataset, study, cases, read };
+}

@@ -1,0 +1,108 @@
+import { closeSync, createReadStream, ftruncateSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { createInterface } from "node:readline";
+import { z } from "zod";
+import { isRecord } from "../../graphs/topology.ts";
+import { WhitherError } from "../core/errors.ts";
+import { type CaseLine, caseLineSchema } from "./case-line.ts";
+import { type Figures, summarise } from "./metrics.ts";
+import { type Header, LOG_FORMAT } from "./plan.ts";
+import { answeringModels, type Settings, settingsFields } from "./settings.ts";
+
+/** The last line of a run log, and what `eval --json` prints. */
+export type Summary = { type: "summary"; topology: string; model: string | null } & Figures &
+  Pick<Settings, "protocol" | "split" | "time" | "history" | "memory"> &
+  Pick<Header, "dropped">;
+
+export function summaryOf({ settings, topology, dropped }: Header, lines: CaseLine[]): Summary {
+  const { protocol, split, time, history, memory } = settings;
+  const { model: main, agentModels = {} } = answeringModels(settings);
+  const model = [...new Set([main ?? [], Object.values(agentModels)].flat())].join(", ") || null;
+  const setting = { topology: topology.name, model, protocol, split, time, history, memory };
+  return { type: "summary", ...setting, ...summarise(lines), dropped };
+}
+
+export interface RunLog {
+  path: string;
+  header: Header;
+  lines: CaseLine[];
+  /** How much of the file the header and these lines fill. The summary, or a line cut short by a kill, lies beyond. */
+  bytes: number;
+}
+
+const headerSchema = z.object({
+  type: z.literal("header"),
+  format: z.literal(LOG_FORMAT),
+  settings: settingsFields,
+  topology: z.object({ name: z.string() }),
+  n: z.int().min(1),
+  hashes: z.object({ data: z.string(), cases: z.string() }),
+});
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a log, finished or not. */
+export async function readRunLog(path: string): Promise<RunLog> {
+  const refusal = (cause: string) => new WhitherError("invalid-file", cause, "Give a log that `whither eval` wrote.");
+  const input = createReadStream(path);
+  let log: RunLog | undefined;
+  let hasEnded = false;
+  try {
+    for await (const text of createInterface({ input, crlfDelay: Infinity })) {
+      if (hasEnded && text.trim() === "") continue;
+      const value = parsed(text.trim());
+      if (log) {
+        if (hasEnded) throw refusal(`Line ${log.lines.length + 2} of ${path} is damaged.`);
+        const { data: line } = caseLineSchema.safeParse(value);
+        hasEnded = line?.index !== log.lines.length;
+        if (hasEnded) continue;
+        log.lines.push(line!);
+      } else if (headerSchema.safeParse(value).success) log = { path, header: value as Header, lines: [], bytes: 0 };
+      else break;
+      log.bytes += Buffer.byteLength(text) + 1;
+    }
+  } finally {
+    input.destroy();
+  }
+  if (!log) throw refusal(`${path} is not a run log of format ${LOG_FORMAT}.`);
+  return log;
+}
+
+/** Where two JSON values differ, in words. */
+export function differences(first: unknown, second: unknown, path: string[] = []): string[] {
+  if (isRecord(first) && isRecord(second)) {
+    const keys = new Set([...Object.keys(first), ...Object.keys(second)]);
+    return [...keys].flatMap((key) => differences(first[key], second[key], [...path, key]));
+  }
+  const [one, other] = [first, second].map((value) => JSON.stringify(value) ?? "not set");
+  return one === other ? [] : [`${path.join(".")} is ${one} against ${other}`];
+}
+
+/** Appends to a log, a whole line at a time. A log holds people's movements, so only its owner may read it. */
+export class LogWriter {
+  readonly #file: number;
+
+  /** Starts afresh, or after the first `keptBytes` of what is there. */
+  constructor(path: string, header: Header, keptBytes = 0) {
+    mkdirSync(dirname(path), { recursive: true });
+    this.#file = openSync(path, "a", 0o600);
+    // The last line's end is written again, in case the kill fell just before it.
+    ftruncateSync(this.#file, Math.max(0, keptBytes - 1));
+    if (keptBytes === 0) this.write(header);
+    else writeFileSync(this.#file, "\n");
+  }
+
+  write(line: Header | CaseLine | Summary): void {
+    writeFileSync(this.#file, `${JSON.stringify(line)}\n`);
+  }
+
+  close(): void {
+    closeSync(this.#file);
+  }
+}

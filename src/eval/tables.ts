@@ -1,0 +1,70 @@
+import Papa from "papaparse";
+
+/** Text to lay out. The first `textColumns` hold names, and the rest figures, which are set to the right. */
+export interface Table {
+  header: string[];
+  rows: string[][];
+  textColumns: number;
+}
+
+/** ".441", as the field prints its scores. */
+export function formatScore(score: number | null | undefined, digits = 3): string {
+  return score === null || score === undefined ? "-" : score.toFixed(digits).replace(/^(-?)0\./, "$1.");
+}
+
+const oneLine = (cell: string) => cell.replace(/\p{Cc}+/gu, " ");
+
+function padded({ header, rows, textColumns }: Table, escaped: (cell: string) => string = String): string[][] {
+  const cells = [header, ...rows].map((row) => row.map((cell) => escaped(oneLine(cell))));
+  const widths = header.map((_, at) => Math.max(...cells.map((row) => row[at]!.length)));
+  return cells.map((row) => row.map((cell, at) => cell[at < textColumns ? "padEnd" : "padStart"](widths[at]!)));
+}
+
+function asText(table: Table): string {
+  return padded(table)
+    .map((row) => row.join("  ").trimEnd())
+    .join("\n");
+}
+
+function asMarkdown({ header, rows, textColumns }: Table): string {
+  const line = (cells: string[]) => `| ${cells.join(" | ")} |`;
+  const escaped = (cell: string) => oneLine(cell).replace(/[\\`*_<>|&~$]|\](?=[([])/g, "\\$&");
+  const rule = header.map((_, at) => (at < textColumns ? "---" : "--:"));
+  return [header.map(escaped), rule, ...rows.map((row) => row.map(escaped))].map(line).join("\n");
+}
+
+/** A name that a spreadsheet would run gets a leading apostrophe. A negative number is left a number. */
+function asCsv({ header, rows }: Table): string {
+  return Papa.unparse([header, ...rows], { newline: "\n", escapeFormulae: /^(?!-?\d*\.?\d+$)[=+\-@\t\r]/ });
+}
+
+const LATEX: Record<string, string> = {
+  "\\": "\\textbackslash{}",
+  "~": "\\textasciitilde{}",
+  "^": "\\textasciicircum{}",
+  "<": "\\textless{}",
+  ">": "\\textgreater{}",
+  "|": "\\textbar{}",
+  // After a row's end or a rule, these would be read as its argument.
+  "[": "{[}",
+  "*": "{*}",
+};
+
+/** For the booktabs package. */
+function asLatex(table: Table): string {
+  const escaped = (cell: string) => cell.replace(/[\\~^<>|[*&%$#_{}]/g, (sign) => LATEX[sign] ?? `\\${sign}`);
+  const [header, ...rows] = padded(table, escaped).map((row) => `${row.join(" & ")} \\\\`);
+  const columns = table.header.map((_, at) => (at < table.textColumns ? "l" : "r")).join("");
+  return [
+    `\\begin{tabular}{${columns}}`,
+    "\\toprule",
+    header,
+    "\\midrule",
+    ...rows,
+    "\\bottomrule",
+    "\\end{tabular}",
+  ].join("\n");
+}
+
+export const LAYOUTS = { text: asText, markdown: asMarkdown, csv: asCsv, latex: asLatex };
+export type Layout = keyof typeof LAYOUTS;
