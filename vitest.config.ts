@@ -1,12 +1,20 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-/** Tests that need a PostgreSQL server run only in that mode. */
-const POSTGRES = "test/**/*.pg.test.ts";
+/** Tests that need more than Node run only in their own mode. */
+const MODES: Record<string, string> = {
+  postgres: "test/**/*.pg.test.ts",
+  browser: "test/**/*.browser.test.ts",
+  live: "test/live/**/*.test.ts",
+};
+
+const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 export default defineConfig(({ mode }) => ({
+  resolve: { alias: { "whither/studio": source("src/studio.ts"), whither: source("src/index.ts") } },
   test: {
-    include: [mode === "postgres" ? POSTGRES : "test/**/*.test.ts"],
-    exclude: mode === "postgres" ? [] : [POSTGRES, "test/live/**"],
+    include: [MODES[mode] ?? "test/**/*.test.ts"],
+    exclude: mode in MODES ? [] : Object.values(MODES),
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

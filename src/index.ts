@@ -20,6 +20,8 @@ export type { Scene } from "./core/scene.ts";
 export type { TraceEvent } from "./core/trace.ts";
 export type { Place, Stop, Trail, View } from "./core/view.ts";
 export type { VisitInput } from "./core/visit.ts";
+export type { ModelOptions } from "./engine/chat.ts";
+export { exportMemory, lessonRetriever } from "./engine/chat-memory.ts";
 export { DEMO_QUERY, openDemo } from "./engine/demo.ts";
 export type { FitReport } from "./engine/fit.ts";
 export type { IntentionEdit } from "./engine/intention-edit.ts";

@@ -6,9 +6,11 @@ import { printNote } from "./output.ts";
 /** Only the command that was asked for is loaded, which keeps start-up short. */
 const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   demo: () => import("./commands/demo.ts"),
+  import: () => import("./commands/import.ts"),
   fit: () => import("./commands/fit.ts"),
   predict: () => import("./commands/predict.ts"),
   observe: () => import("./commands/observe.ts"),
+  memory: () => import("./commands/memory.ts"),
 };
 
 // A reader that has seen enough, such as `head`, is not a failure.

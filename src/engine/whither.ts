@@ -1,5 +1,5 @@
 import type { Services } from "../../agents/executor.ts";
-import { buildFeedbackGraph, type FeedbackGraph, type Observation } from "../../graphs/feedback-graph.ts";
+import { buildFeedbackGraph, type FeedbackGraph, type Judged, type Observation } from "../../graphs/feedback-graph.ts";
 import { topologyOf } from "../../graphs/topologies/index.ts";
 import { parseInput } from "../core/errors.ts";
 import { inOrder } from "../core/in-order.ts";
@@ -11,6 +11,7 @@ import { type Visit, type VisitInput, visitInputSchema } from "../core/visit.ts"
 import type { ImportOptions, ImportReport } from "../data/import/import-files.ts";
 import { openStore } from "../data/store/open.ts";
 import type { Store } from "../data/store/store.ts";
+import { connectModels, type ModelOptions } from "./chat.ts";
 import { placeTime } from "./clocks.ts";
 import { type FitOptions, type FitReport, fitLocal } from "./fit.ts";
 import { graphSet } from "./graph-set.ts";
@@ -24,6 +25,8 @@ export interface WhitherOptions {
   /** False refuses a workspace that does not exist yet. */
   create?: boolean;
   nowMs?: () => number;
+  /** Chat and embedding models. Nothing is sent unless one is named. */
+  models?: ModelOptions;
 }
 
 /**
@@ -46,18 +49,24 @@ export class Whither {
   readonly #graphOf: ReturnType<typeof graphSet>;
 
   static async open(options: WhitherOptions = {}): Promise<Whither> {
-    return new Whither(await openStore(options.workspace ?? ".whither", { create: options.create ?? true }), options);
+    const store = await openStore(options.workspace ?? ".whither", { create: options.create ?? true });
+    try {
+      return new Whither(store, await connectModels(options.models, store), options);
+    } catch (error) {
+      await store.close();
+      throw error;
+    }
   }
 
-  private constructor(store: Store, { nowMs = Date.now }: WhitherOptions) {
+  private constructor(store: Store, models: Services["models"], { nowMs = Date.now }: WhitherOptions) {
     this.store = store;
     this.world = new StoredWorld(store);
-    this.services = { world: this.world };
+    this.services = { world: this.world, models };
     this.runs = new Runs(store, this.services, nowMs);
     this.#graphOf = graphSet(this.services);
     this.feedback = buildFeedbackGraph(this.services, {
       resolveVisit: async (input) => resolveVisit(input, (await this.world.current()).history.before(Infinity)),
-      predictionFor: (visit) => this.#predictionFor(visit),
+      predictionFor: (visit, options) => this.#predictionFor(visit, options),
       async record(visit, lessons) {
         const { imported } = await store.addVisits([[visit]]);
         if (lessons.length > 0) await store.addLessons(lessons);
@@ -98,20 +107,32 @@ export class Whither {
   /** Previews in input order, several at a time when a chat model is answering. */
   async *predictBatch(
     queries: Iterable<QueryInput> | AsyncIterable<QueryInput>,
-    { concurrency = 1, ...options }: Omit<RunOptions, "pauseAfter"> & { concurrency?: number } = {},
+    {
+      concurrency = this.services.models?.lookahead ?? 1,
+      ...options
+    }: Omit<RunOptions, "pauseAfter"> & { concurrency?: number } = {},
   ): AsyncGenerator<Prediction> {
     yield* inOrder(queries, concurrency, (query) => this.preview(query, options));
   }
 
   /** Records a visit, judges the prediction for it, and keeps the lessons of a miss. */
-  async observe(visit: VisitInput): Promise<Observation> {
-    return (await this.feedback.invoke(parseInput(visitInputSchema, visit, "The visit"))).observation;
+  async observe(
+    visit: VisitInput,
+    { topology, signal, judged }: Omit<RunOptions, "pauseAfter"> & { judged?: Judged } = {},
+  ): Promise<Observation> {
+    const context = { ...judged, topology: topology === undefined ? undefined : topologyOf(topology) };
+    return (await this.feedback.invoke(parseInput(visitInputSchema, visit, "The visit"), { context, signal }))
+      .observation;
   }
 
   /** Adapts the local engine to the visits before `until`, and fills the memory from their latest misses. */
   async fit({ until, ...options }: Omit<FitOptions, "untilMs"> & { until?: string } = {}): Promise<FitReport> {
     const untilMs = until === undefined ? undefined : await this.instantOf(until);
-    const { fitted, lessons, report } = await fitLocal((await this.world.current()).history, { ...options, untilMs });
+    const { fitted, lessons, report } = await fitLocal((await this.world.current()).history, {
+      models: this.services.models,
+      ...options,
+      untilMs,
+    });
     await this.store.addLessons(lessons);
     await this.store.saveFitted([fitted]);
     return report;
@@ -127,9 +148,9 @@ export class Whither {
     return this.store.close();
   }
 
-  async #predictionFor({ user, atMs }: Visit): Promise<Prediction> {
+  async #predictionFor({ user, atMs }: Visit, options: RunOptions): Promise<Prediction> {
     const made = (await this.store.latestPrediction(user, atMs))?.result as Prediction | undefined;
     // A list of new places alone never claimed to say where the user would go.
-    return made && !made.onlyNew ? made : this.preview({ user, at: formatInstant(atMs) });
+    return made && !made.onlyNew ? made : this.preview({ user, at: formatInstant(atMs) }, options);
   }
 }

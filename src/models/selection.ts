@@ -1,6 +1,7 @@
 import type { Ranking, RecalledLesson } from "../core/decisions.ts";
 import type { Query } from "../core/query.ts";
 import { best } from "../core/sorted.ts";
+import type { Place } from "../core/view.ts";
 import type { Situation } from "./evidence/situation.ts";
 import { PLACE_FEATURES } from "./features/places.ts";
 import { reasonsFrom } from "./features/reasons.ts";
@@ -15,6 +16,8 @@ const MUST_MEET = 0.1;
 
 export interface Selection extends Guidance, Pick<Query, "top" | "onlyNew"> {
   lessons: RecalledLesson[];
+  /** Evidence from outside the network, added to a place's score. */
+  pushOf?: (place: Place) => number;
 }
 
 /** Ranks a pool of places with the local network, corrected by location lessons. */
@@ -29,7 +32,9 @@ export function selectPlaces(model: LocalModel, situation: Situation, selection:
   const isExcluded = onlyNew ? visitedBy(situation) : () => false;
   const allowed = candidates.flatMap((candidate, at) => {
     const excluded = isExcluded(candidate.place);
-    scores[at + 1]! += excluded ? RULED_OUT : model.lessonPull.location * pushes.count(candidate.place.id);
+    const push =
+      model.lessonPull.location * pushes.count(candidate.place.id) + (selection.pushOf?.(candidate.place) ?? 0);
+    scores[at + 1]! += excluded ? RULED_OUT : push;
     return excluded ? [] : [{ candidate, option: at + 1 }];
   });
   const probabilities = softmax(scores);
@@ -47,5 +52,6 @@ export function selectPlaces(model: LocalModel, situation: Situation, selection:
         probability >= MUST_MEET && !allowed.some(({ candidate }) => candidate.place.category === category),
     )
     .map(({ category }) => category);
-  return { places, poolSize: allowed.length, outsidePool: probabilities[0]!, unmet, lessons };
+  const pool = allowed.map(({ candidate }) => candidate.place.id);
+  return { places, pool, poolSize: allowed.length, outsidePool: probabilities[0]!, unmet, lessons };
 }
