@@ -10,6 +10,8 @@ export interface Backend {
   folder: string | undefined;
   db: Database;
   checkpointer: BaseCheckpointSaver;
+  /** The checkpointer's tables, each with the columns that hold a thread's data. */
+  checkpointTables: Record<string, string[]>;
   /** Column types: an id that sorts by its bytes, a key that we number, and one that the database numbers. */
   types: { id: string; key: string; serialKey: string };
   hasTables(db: Database): Promise<boolean>;
@@ -21,6 +23,11 @@ export interface Backend {
   loadVisits(trx: Database, batches: AsyncIterable<VisitRow[]>): Promise<number>;
   /** The quickest way out. */
   visitRows(query: CompiledQuery): Promise<VisitRow[]>;
+  /** Rewrites the data files, so that they hold no byte of any deleted row. */
+  compact(): Promise<void>;
+  bytes(): Promise<number>;
+  /** Where deleted rows may live on even so, in words. */
+  beyondReach: string[];
 }
 
 export function missingWorkspace(location: string): WhitherError {

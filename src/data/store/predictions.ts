@@ -2,12 +2,17 @@ import type { Selectable } from "kysely";
 import type { Database, Tables } from "./schema.ts";
 import type { Store, StoredPrediction } from "./store.ts";
 
+const PAGE_ROWS = 1000;
+
 function predictionOf(row: Selectable<Tables["predictions"]>): StoredPrediction {
   const { id, user_id: user, at_ms: atMs, topology, created_ms: createdMs, json } = row;
   return { id, user, atMs, topology, createdMs, result: json === null ? null : JSON.parse(json) };
 }
 
-type PredictionMethods = Pick<Store, "savePredictions" | "prediction" | "latestPrediction">;
+type PredictionMethods = Pick<
+  Store,
+  "savePredictions" | "finishPrediction" | "predictions" | "prediction" | "latestPrediction"
+>;
 
 export function predictionMethods(db: Database): PredictionMethods {
   const columns = ["id", "user_id", "at_ms", "topology", "created_ms", "json"] as const;
@@ -27,10 +32,22 @@ export function predictionMethods(db: Database): PredictionMethods {
       await via.executeQuery({ ...upsert, parameters: [id, user, atMs, topology, createdMs, json] });
     }
   }
+  const finish = db.updateTable("predictions").set({ json: "" }).where("id", "=", "").compile();
   const all = db.selectFrom("predictions").selectAll();
   return {
     savePredictions: (predictions) =>
       predictions.length > 1 ? db.transaction().execute((trx) => save(trx, predictions)) : save(db, predictions),
+    async finishPrediction(id, result) {
+      return Boolean((await db.executeQuery({ ...finish, parameters: [JSON.stringify(result), id] })).numAffectedRows);
+    },
+    async *predictions(user) {
+      const finished = all.where("json", "is not", null).orderBy("seq").limit(PAGE_ROWS);
+      const first = user === undefined ? finished : finished.where("user_id", "=", user);
+      for (let rows = await first.execute(); rows.length > 0; ) {
+        yield rows.map(predictionOf);
+        rows = await first.where("seq", ">", rows.at(-1)!.seq).execute();
+      }
+    },
     async prediction(id) {
       const row = await all.where("id", "=", id).executeTakeFirst();
       return row && predictionOf(row);

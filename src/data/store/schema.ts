@@ -80,6 +80,7 @@ const MIGRATIONS: ((types: Backend["types"]) => string[])[] = [
     `create table predictions (seq ${serialKey}, id ${id} not null unique, user_id ${id} not null, at_ms bigint,
        topology text not null, created_ms double precision not null, json text)`,
     "create index predictions_asked on predictions (user_id, at_ms)",
+    "create index predictions_made on predictions (created_ms)",
     `create table replies (key ${id} primary key, users text not null, json text not null)`,
   ],
 ];

@@ -70,11 +70,13 @@ export function sqliteBackend(location: string, create: boolean): Backend {
   });
   const takeTurn: TakeTurn = (work) => db.connection().execute(() => connection.whenFree(work));
   const checkpointer = new SharingSaver(sqlite, takeTurn);
+  const pragma = (name: string) => Number(sqlite.pragma(name, { simple: true }));
   return {
     location,
     folder: location === IN_MEMORY ? undefined : location,
     db,
     checkpointer,
+    checkpointTables: { checkpoints: ["checkpoint", "metadata"], writes: ["value"] },
     types: { id: "text", key: "integer primary key", serialKey: "integer primary key" },
     hasTables: async (via) =>
       (await sql`select 1 from sqlite_schema where name = 'workspace'`.execute(via)).rows.length > 0,
@@ -88,5 +90,14 @@ export function sqliteBackend(location: string, create: boolean): Backend {
       }),
     loadVisits: (_, batches) => loadVisits(connection, batches),
     visitRows: (query) => takeTurn(() => connection.statement(query.sql).raw().all(query.parameters) as VisitRow[]),
+    async compact() {
+      await takeTurn(() => sqlite.exec("vacuum"));
+      // Old pages stay in the file and its log until the log is emptied, which waits for other processes' reads.
+      await takeTurn(() => {
+        if (pragma("wal_checkpoint(truncate)") !== 0) throw new Sqlite.SqliteError("database is locked", "SQLITE_BUSY");
+      });
+    },
+    bytes: () => takeTurn(() => pragma("page_count") * pragma("page_size")),
+    beyondReach: [],
   };
 }

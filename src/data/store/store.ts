@@ -36,6 +36,53 @@ export interface Written {
   duplicates: number;
 }
 
+/** A prediction goes if it fails either test. */
+export interface Retention {
+  /** Those made before this time go. */
+  beforeMs?: number;
+  /** All but this many of the newest go. */
+  keep?: number;
+}
+
+/** What `forget` removed. Other users' rows count where they mentioned a place that only this user visited. */
+export interface Forgotten {
+  user: string;
+  visits: number;
+  /** Those that nobody else visited. */
+  places: number;
+  lessons: number;
+  /** Each with its checkpoints. */
+  predictions: number;
+  replies: number;
+  /** The kinds of fitted model that named the user or those places, and must be trained again. */
+  fitted: string[];
+  /** Where the user's data may still be, in words. */
+  beyondReach: string[];
+}
+
+export interface Status {
+  /** With no password. */
+  location: string;
+  format: number;
+  bytes: number;
+  visits: number;
+  users: number;
+  places: number;
+  categories: number;
+  /** Visits whose own row has coordinates. */
+  locatedVisits: number;
+  from: string | null;
+  to: string | null;
+  /** Rows of `--places` tables. */
+  listedPlaces: number;
+  lessons: number;
+  fitted: { kind: string; reach: string | null }[];
+  predictions: number;
+  /** Paused, running or killed. */
+  unfinishedRuns: number;
+  replies: number;
+}
+
 /** Where an import leaves its rejected rows, in the workspace's folder. */
 export const REJECTS_FILE = "rejected.csv";
 
@@ -66,6 +113,10 @@ export interface Store {
 
   /** Inserts, or replaces by id. Predictions can be recomputed, so they need not survive a power cut. */
   savePredictions(predictions: StoredPrediction[]): Promise<void>;
+  /** Sets a saved prediction's result. False if it has been forgotten or pruned meanwhile: it is not written back. */
+  finishPrediction(id: string, result: unknown): Promise<boolean>;
+  /** Finished predictions in the order of their making, all or one user's. */
+  predictions(user?: string): AsyncIterable<StoredPrediction[]>;
   prediction(id: string): Promise<StoredPrediction | undefined>;
   /** The finished prediction made last for this user and time. */
   latestPrediction(user: string, atMs: number | null): Promise<StoredPrediction | undefined>;
@@ -74,6 +125,14 @@ export interface Store {
   reply(key: string): Promise<unknown>;
   /** `users` are those whose data the request held, so that `forget` can find it. */
   saveReply(key: string, reply: unknown, users: string[]): Promise<void>;
+
+  /** Removes a user from every table, and then from the bytes on disk. It rewrites the files, so it takes a while. */
+  forget(user: string): Promise<Forgotten>;
+  /** Removes old predictions with their checkpoints, and returns how many. Cheap enough to call every second. */
+  prune(retention: Retention): Promise<number>;
+  /** Gives the space of removed rows back to the disk. */
+  compact(): Promise<void>;
+  status(): Promise<Status>;
 
   /** LangGraph's checkpointer on the same database. */
   readonly checkpointer: BaseCheckpointSaver;

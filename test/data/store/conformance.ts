@@ -1,9 +1,10 @@
 import { Command, END, interrupt, START, StateGraph } from "@langchain/langgraph";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { copyWorkspace } from "../../../src/data/store/copy.ts";
 import { openStore } from "../../../src/data/store/open.ts";
 import { PAGE_VISITS } from "../../../src/data/store/visits.ts";
-import { allVisits, lesson, prediction, visit } from "./samples.ts";
+import { allVisits, lesson, prediction, scratch, visit } from "./samples.ts";
 
 export async function opened(location, options = {}) {
   const store = await openStore(location, options);
@@ -123,6 +124,111 @@ export function storeConformance(fresh) {
     expect(await store.prediction("paused")).toEqual(paused);
     await store.savePredictions([{ ...paused, result: { done: true } }]);
     expect((await store.latestPrediction("a", 1000)).result).toEqual({ done: true });
+  });
+
+  test("prunes by age and by count, with the checkpoints, and never writes a pruned run back", async () => {
+    const store = await opened(await fresh());
+    await store.savePredictions([1, 2, 3, 4].map((createdMs) => prediction(`t${createdMs}`, "a", { createdMs })));
+    for (const id of ["t1", "t4"]) await pausing(store).invoke({ note: id }, thread(id));
+    expect(await store.prune({})).toBe(0);
+    expect(await store.prune({ beforeMs: 2, keep: 9 })).toBe(1);
+    expect(await store.prune({ keep: 2 })).toBe(1);
+    expect([await store.finishPrediction("t2", {}), await store.finishPrediction("t3", { n: 3 })]).toEqual([
+      false,
+      true,
+    ]);
+    const left = [];
+    for await (const page of store.predictions("a")) left.push(...page.map(({ id, result }) => [id, result.n]));
+    expect(left).toEqual([
+      ["t3", 3],
+      ["t4", undefined],
+    ]);
+    expect(await store.checkpointer.getTuple(thread("t1"))).toBeUndefined();
+    expect(await store.checkpointer.getTuple(thread("t4"))).toBeDefined();
+  });
+
+  test("forgets a user and whatever mentions a place that only they visited, and nothing else", async () => {
+    const store = await opened(await fresh());
+    const entry = (place, name) => ({ place, name, lat: null, lon: null, category: null });
+    const home = { name: "Home (private)" };
+    await store.addVisits(
+      [[visit("1", "2", 1), visit("1", "7", 2, { name: "Home" }), visit("1", "1", 3, home), visit("2", "1", 4, home)]],
+      [entry("2", 'Dr. "Zed" Clinic'), entry("1", "Shared"), entry("9", "Unvisited")],
+    );
+    const kept = { predicted: "1", actual: "1", text: "2 visits to Home (private)" };
+    await store.addLessons([
+      lesson("own", "1", kept),
+      lesson("about", "3", { predicted: "7" }),
+      lesson("kept", "2", kept),
+    ]);
+    await store.saveFitted([
+      { kind: "local", reachMs: 4, data: [1, 2] },
+      { kind: "sid", reachMs: 4, data: { users: ["1"] } },
+    ]);
+    await store.saveReply("shared", "fine", ["1"]);
+    await store.saveReply("shared", "fine", ["3"]);
+    await store.saveReply("about", { text: 'Try\nDr. "Zed" Clinic.' }, ["3"]);
+    await store.saveReply("kept", "fine", ["3", "11"]);
+    const paused = ["own", "about", "kept"].map((id) => prediction(id, id === "own" ? "1" : "3", { result: null }));
+    await store.savePredictions([...paused, prediction("listed", "3", { result: { places: [{ id: "7" }] } })]);
+    for (const [id, note] of [
+      ["own", "x"],
+      ["about", "7"],
+      ["kept", "1"],
+    ])
+      await pausing(store).invoke({ note }, thread(id));
+    const { epoch } = await store.revision();
+
+    expect(await store.forget("1")).toMatchObject({
+      visits: 3,
+      places: 2,
+      lessons: 2,
+      predictions: 3,
+      replies: 2,
+      fitted: ["sid"],
+    });
+    const revision = await store.revision();
+    expect(revision.epoch).toBeGreaterThan(epoch);
+    expect(await allVisits(store)).toEqual([visit("2", "1", 4, home)]);
+    expect((await store.places()).map(({ name }) => name)).toEqual(["Shared", "Unvisited"]);
+    expect(await store.lessons({ after: 0, upTo: revision.lessons })).toEqual([lesson("kept", "2", kept)]);
+    expect(await store.reply("kept")).toBe("fine");
+    const threads = await Promise.all(paused.map(({ id }) => store.checkpointer.getTuple(thread(id))));
+    expect(threads.map(Boolean)).toEqual([false, false, true]);
+    expect(await store.status()).toMatchObject({
+      visits: 1,
+      users: 1,
+      lessons: 1,
+      predictions: 0,
+      unfinishedRuns: 1,
+      fitted: [{ kind: "local" }],
+    });
+  });
+
+  test("copies everything to a folder and back, and refuses a target that is in use", async () => {
+    const [from, between, to] = [await fresh(), scratch(), await fresh()];
+    const source = await opened(from);
+    const visits = Array.from({ length: 600 }, (_, at) => visit("a\\b", `p${-at}`, at % 5, { lat: at / 7, lon: 0 }));
+    await source.addVisits(
+      [visits],
+      visits.map(({ place }) => ({ place, lat: 1, lon: 2, category: null, name: "\t" })),
+    );
+    await source.addLessons([lesson("1", "a")]);
+    await source.saveFitted([{ kind: "local", reachMs: 1, data: [0.1] }]);
+    await source.saveReply("k", "reply", ["a"]);
+    await source.savePredictions([prediction("t", "a", { result: null })]);
+    await pausing(source).invoke({ note: "to" }, thread("t"));
+
+    await copyWorkspace(from, between);
+    const { location, bytes, ...status } = await copyWorkspace(between, to);
+    expect(await source.status()).toMatchObject(status);
+    const target = await opened(to);
+    expect(await allVisits(target)).toEqual(await allVisits(source));
+    expect(await target.places()).toEqual(await source.places());
+    expect(await pausing(target).invoke(new Command({ resume: "work" }), thread("t"))).toEqual({ note: "to work" });
+    await target.savePredictions([prediction("new", "a")]);
+    expect(await target.addVisits([[visit("b", "p", 1)]])).toEqual({ imported: 1, duplicates: 0 });
+    await expect(copyWorkspace(from, to)).rejects.toThrow("is not empty");
   });
 
   test("a run paused through one store resumes through another", async () => {

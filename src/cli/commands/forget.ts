@@ -1,0 +1,29 @@
+import { counted } from "../../core/wording.ts";
+import { withStore } from "../../data/store/open.ts";
+import type { Forgotten } from "../../data/store/store.ts";
+import { type CommonOptions, defineCommand } from "../options.ts";
+import { printResult } from "../output.ts";
+
+function describe({ user, visits, places, lessons, predictions, replies, fitted, beyondReach }: Forgotten): string {
+  const removed = [
+    counted(visits, "visit"),
+    `${counted(places, "place")} that nobody else visited`,
+    counted(lessons, "lesson"),
+    `${counted(predictions, "prediction")} with checkpoints`,
+    counted(replies, "cached model response"),
+  ];
+  return [
+    visits + lessons + predictions + replies + fitted.length === 0
+      ? `The workspace holds nothing about "${user}". Ids are matched exactly: check the spelling.`
+      : `Forgot "${user}": ${removed.join(", ")}.`,
+    ...fitted.map((kind) => `The fitted "${kind}" model named them and was removed. Train it again if you use it.`),
+    "Beyond its reach:",
+    ...beyondReach.map((where) => `  ${where}`),
+  ].join("\n");
+}
+
+export const command = defineCommand("forget", "Remove a person from the workspace, down to the bytes on disk.")
+  .requiredOption("--user <id>", "whom to forget")
+  .action(async (flags: CommonOptions & { user: string }) => {
+    printResult(flags, await withStore(flags.workspace, (store) => store.forget(flags.user)), describe);
+  });

@@ -1,0 +1,50 @@
+import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
+import { Kysely, PostgresDialect, sql } from "kysely";
+import type { Backend } from "./backend.ts";
+import { loadVisits } from "./postgres-load.ts";
+import { openPool, SCHEMA, withoutPassword } from "./postgres-pool.ts";
+import type { Database, Tables, VisitRow } from "./schema.ts";
+
+export function postgresBackend(url: string): Backend {
+  const pool = openPool(url);
+  const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
+  const checkpointer = new PostgresSaver(pool, undefined, { schema: SCHEMA });
+  const tables = sql<{ name: string }>`select tablename as name from pg_tables where schemaname = ${SCHEMA}`;
+  async function lockSchema(trx: Database): Promise<void> {
+    await sql`select pg_advisory_xact_lock(hashtext(${SCHEMA}))`.execute(trx);
+  }
+  return {
+    location: withoutPassword(url),
+    folder: undefined,
+    db,
+    checkpointer,
+    checkpointTables: {
+      checkpoints: ["checkpoint", "metadata"],
+      checkpoint_blobs: ["blob"],
+      checkpoint_writes: ["blob"],
+    },
+    types: { id: 'text collate "C"', key: "bigint primary key", serialKey: "bigserial primary key" },
+    hasTables: async (via) => (await tables.execute(via)).rows.some(({ name }) => name === "workspace"),
+    lockSchema,
+    prepare: () =>
+      db.transaction().execute(async (trx) => {
+        await lockSchema(trx);
+        await checkpointer.setup();
+      }),
+    loadVisits,
+    visitRows: async ({ sql: text, parameters }) =>
+      (await pool.query<VisitRow>({ text, values: [...parameters], rowMode: "array" })).rows,
+    async compact() {
+      // The planner's statistics keep sample values, so they are taken again too.
+      const names = (await tables.execute(db)).rows.map(({ name }) => sql.table(name));
+      await sql`vacuum (full, analyze) ${sql.join(names)}`.execute(db);
+    },
+    async bytes() {
+      const size = sql<{
+        bytes: number;
+      }>`select sum(pg_total_relation_size(name::text))::int8 as bytes from (${tables}) t`;
+      return (await size.execute(db)).rows[0]!.bytes;
+    },
+    beyondReach: ["PostgreSQL's write-ahead log, replicas and backups, and jobs still in the queue."],
+  };
+}

@@ -1,0 +1,54 @@
+import { inspect } from "node:util";
+import { afterAll, expect, test } from "vitest";
+import { openStore } from "../../../src/data/store/open.ts";
+import { POSTGRES_PASSWORD, startPostgres } from "../../support/postgres.ts";
+import { opened, storeConformance, thread } from "./conformance.ts";
+import { allVisits, visit } from "./samples.ts";
+
+const postgres = await startPostgres();
+afterAll(() => postgres.close());
+
+storeConformance(postgres.freshUrl);
+
+async function expectRefusal(attempt, code, password = POSTGRES_PASSWORD) {
+  const error = await attempt.then(
+    () => undefined,
+    (thrown) => thrown,
+  );
+  expect(error).toMatchObject({ name: "WhitherError", code });
+  expect(inspect(error, { depth: 9 })).not.toContain(password);
+}
+
+test("is unavailable while the database is down, loses no visit, and goes on by itself afterwards", async () => {
+  const url = await postgres.freshUrl();
+  const store = await opened(url);
+  await store.addVisits([[visit("a", "p", 1)]]);
+  async function* interrupted() {
+    yield Array.from({ length: 15_000 }, (_, at) => visit("b", "p", at));
+    await postgres.stop("immediate");
+    yield Array.from({ length: 15_000 }, (_, at) => visit("c", "p", at));
+  }
+  await expectRefusal(store.addVisits(interrupted()), "unavailable");
+  await expectRefusal(store.revision(), "unavailable");
+  await expectRefusal(store.checkpointer.getTuple(thread("t")), "unavailable");
+  await expectRefusal(openStore(url), "unavailable");
+  await postgres.start();
+  await store.addVisits([[visit("a", "p", 2)]]);
+  await postgres.restart();
+  expect(await allVisits(store)).toEqual([visit("a", "p", 1), visit("a", "p", 2)]);
+});
+
+test("explains a wrong password, database or URL without showing the password", async () => {
+  const url = await postgres.freshUrl();
+  await expectRefusal(openStore(url.replace(POSTGRES_PASSWORD, "p@ss:word")), "workspace", "ss:word");
+  await expectRefusal(openStore(`${url}_none?password=${POSTGRES_PASSWORD}`), "workspace");
+  await expectRefusal(openStore(url.replace(POSTGRES_PASSWORD, "sec/ret")), "invalid-input", "sec/");
+  await expectRefusal(openStore(url.replace("postgres:", "mysql:")), "invalid-input");
+  expect((await (await opened(url)).status()).location).toBe(url.replace(POSTGRES_PASSWORD, "***"));
+});
+
+test("refuses text that PostgreSQL cannot hold, and stays usable", async () => {
+  const store = await opened(await postgres.freshUrl());
+  await expectRefusal(store.addVisits([[visit("a\u0000", "p", 1)]]), "invalid-input");
+  expect(await allVisits(store)).toEqual([]);
+});
