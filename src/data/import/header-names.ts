@@ -13,7 +13,9 @@ function joined(firsts: string, seconds: string): string {
 
 const PEOPLE = "user person customer member participant subject individual visitor client traveler traveller entity";
 const PLACES = "place venue poi location loc spot business site store shop station stop destination";
-const IDS = "id key no nr num number code uuid identifier idx index";
+const IDS = "id key uuid identifier";
+/** Data sets often renumber their ids for a model, and keep both. */
+const NUMBERS = "no nr num number code idx index";
 const MOMENTS = "time timestamp datetime ts timems timestampms";
 const STARTS = "checkin checkedin visit visited start started arrival arrive arrived begin event enter entry";
 
@@ -24,11 +26,13 @@ const STARTS = "checkin checkedin visit visited start started arrival arrive arr
 const RANKS: Record<Role, string[]> = {
   user: [
     `${joined(PEOPLE, `- ${IDS}`)} uid usr usrid who iduser idusuario idutilisateur benutzer benutzerid nutzer nutzerid`,
+    joined(PEOPLE, NUMBERS),
     `${joined(PEOPLE, "name")} usuario usuarioid utilisateur utente gebruiker kunde пользователь 用户 用户id ユーザー ユーザーid`,
     `${joined("device account agent driver rider employee student guest patient", "- id")} login email`,
   ],
   place: [
     `${joined(PLACES, IDS)} pid vid lid idplace idlieu idlugar ortid ortsid fsqid fsqplaceid gmapid geoid 地点id`,
+    joined(PLACES, NUMBERS),
     `${PLACES} where ort lieu lugar luogo plaats standort место 地点 場所`,
   ],
   time: [

@@ -16,7 +16,7 @@ import { sampleOf, type Table } from "./table.ts";
 /** `--column` is about the visits. It applies to a table of places only where that has the same header. */
 function ownColumns({ header }: Table, { columns }: Settings): Settings["columns"] {
   const has = (wanted: string) => wanted !== "" && header.some((name) => simplified(name) === simplified(wanted));
-  const hasPlaceId = header.some((name) => rolesOf(name).get("place") === 0);
+  const hasPlaceId = header.some((name) => rolesOf(name).has("place") && !rolesOf(name).has("name"));
   return {
     ...(!hasPlaceId && has("id") && { place: "id" }),
     ...Object.fromEntries(Object.entries(columns).filter(([, wanted]) => has(wanted))),

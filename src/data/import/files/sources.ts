@@ -19,8 +19,8 @@ export interface Source {
 }
 
 const HEAD_BYTES = 65_536;
-/** Dot files, and the side files of macOS and Office. */
-const LITTER = /(^|\/)(\.[^./]|~\$|__MACOSX(\/|$))/;
+/** Dot files, the side files of macOS and Office, and notes that may quote a table. */
+const LITTER = /(^|\/)(\.[^./]|~\$|__MACOSX(\/|$)|readme|licen[sc]e)|_readme\.txt$|\.md$/i;
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 export async function headOf(source: Source): Promise<Buffer> {
