@@ -1,4 +1,4 @@
-import { registry } from "@langchain/langgraph/zod";
+import { withLangGraph } from "@langchain/langgraph/zod";
 import { z } from "zod";
 import {
   critiqueSchema,
@@ -25,11 +25,11 @@ export const stateSchema = z.object({
   plan: planSchema.nullable(),
   ranking: rankingSchema.nullable(),
   critique: critiqueSchema.nullable(),
-  notes: z.record(z.string(), z.unknown()).register(registry, {
+  notes: withLangGraph(z.record(z.string(), z.unknown()), {
     reducer: { fn: (notes: Notes, added: Notes) => ({ ...notes, ...added }) },
     default: (): Notes => ({}),
   }),
-  steps: z.array(stepSchema).register(registry, {
+  steps: withLangGraph(z.array(stepSchema), {
     reducer: { fn: (steps: Step[], added: Step[]) => [...steps, ...added] },
     default: (): Step[] => [],
   }),
