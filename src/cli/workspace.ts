@@ -1,9 +1,13 @@
 import { Whither, type WhitherOptions } from "../engine/whither.ts";
+import { printUsage } from "./model-options.ts";
 import type { CommonOptions } from "./options.ts";
 
-/** Opens the command's workspace, which must exist unless `create` says otherwise, and closes it afterwards. */
+/**
+ * Opens the command's workspace, which must exist unless `create` says otherwise, and closes it afterwards.
+ * What models cost is printed even when the work fails.
+ */
 export async function withWhither<T>(
-  { workspace }: CommonOptions,
+  { workspace, json }: CommonOptions,
   work: (whither: Whither) => Promise<T>,
   options: WhitherOptions = {},
 ): Promise<T> {
@@ -11,6 +15,7 @@ export async function withWhither<T>(
   try {
     return await work(whither);
   } finally {
+    printUsage({ json }, whither.services.models);
     await whither.close();
   }
 }

@@ -40,7 +40,8 @@ export async function fitBlend(
   for await (const { places, steps } of inOrder(stops, models.lookahead, predict)) {
     const picks = steps.find((step) => step.picks)?.picks;
     if (picks) trials.push({ shown: places, picks, actual: stops[done]!.place.id });
-    progress?.("trying the model", ++done, stops.length);
+    done++;
+    progress?.("trying the model", done, stops.length);
   }
   return trials.length > 0 ? { model, weight: likeliestWeight(trials), trials: trials.length } : null;
 }

@@ -1,16 +1,22 @@
 import { counted } from "../../core/wording.ts";
 import type { FitReport } from "../../engine/fit.ts";
+import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
 import { withWhither } from "../workspace.ts";
 
-function describeFit({ loss, weights, trainedOn, heldOut, lessons, reach }: FitReport): string {
+function describeFit({ loss, weights, trainedOn, heldOut, lessons, reach, blend }: FitReport): string {
   const comparison = loss
     ? `Trained on ${counted(trainedOn, "visit")}. Loss on the last ${heldOut}: ${loss.adapted.toFixed(3)} adapted, ${loss.shipped.toFixed(3)} shipped.`
     : "There are too few visits to compare two models on.";
   return [
     comparison,
     `Kept the ${weights} weights, and drew ${counted(lessons, "lesson")} from misses among the last ${counted(heldOut, "visit")}.`,
+    ...(blend
+      ? [
+          `Over ${counted(blend.trials, "close call")}, the opinion of ${blend.model} earned a weight of ${blend.weight}.`,
+        ]
+      : []),
     `This applies to queries after ${reach}.`,
   ].join("\n");
 }
@@ -18,8 +24,12 @@ function describeFit({ loss, weights, trainedOn, heldOut, lessons, reach }: FitR
 export const command = defineCommand("fit", "adapt the local engine to the workspace, and learn from its past misses")
   .option("--until <time>", "read only the visits before this time")
   .option("--seed <n>", "the random seed", wholeNumber(0))
-  .action(async (options: CommonOptions & { until?: string; seed?: number }) => {
+  .action(async (options: CommonOptions & ModelFlags & { until?: string; seed?: number }) => {
     const { until, seed } = options;
-    const report = await withWhither(options, (whither) => whither.fit({ until, seed, progress: progressBar() }));
+    const report = await withWhither(options, (whither) => whither.fit({ until, seed, progress: progressBar() }), {
+      models: modelOptionsFrom(options),
+    });
     printResult(options, report, describeFit);
   });
+
+withModelOptions(command);

@@ -1,5 +1,7 @@
 import type { VisitInput } from "../../core/visit.ts";
+import { loadTopology } from "../../engine/load-topology.ts";
 import { describeObservation } from "../describe.ts";
+import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, decimalNumber, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withWhither } from "../workspace.ts";
@@ -12,9 +14,14 @@ export const command = defineCommand("observe", "record a visit, and learn from 
   .option("--lon <degrees>", "for a new place", decimalNumber)
   .option("--category <text>", "for a new place")
   .option("--name <text>", "for a new place")
-  .action(async (options: CommonOptions & VisitInput) => {
+  .option("--topology <name|file>", "how to predict and reflect (default: that of the prediction made, else full)")
+  .action(async (options: CommonOptions & ModelFlags & VisitInput & { topology?: string }) => {
     const { user, place, at, lat, lon, category, name } = options;
     const visit = { user, place, at, lat, lon, category, name };
-    const observation = await withWhither(options, (whither) => whither.observe(visit), { create: true });
+    const topology = options.topology === undefined ? undefined : await loadTopology(options.topology);
+    const opening = { create: true, models: modelOptionsFrom(options, topology) };
+    const observation = await withWhither(options, (whither) => whither.observe(visit, { topology }), opening);
     printResult(options, observation, describeObservation);
   });
+
+withModelOptions(command);

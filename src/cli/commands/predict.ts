@@ -1,19 +1,21 @@
 import { once } from "node:events";
 import { Option } from "commander";
-import { topologyOf } from "../../../graphs/topologies/index.ts";
 import type { Topology } from "../../../graphs/topology.ts";
 import { WhitherError } from "../../core/errors.ts";
+import type { QueryInput } from "../../core/query.ts";
 import type { TraceEvent } from "../../core/trace.ts";
 import type { IntentionEdit } from "../../engine/intention-edit.ts";
+import { loadTopology } from "../../engine/load-topology.ts";
 import type { Whither } from "../../engine/whither.ts";
 import { parseJson, readQueries } from "../batch-file.ts";
 import { describePrediction } from "../describe.ts";
+import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withTraceView } from "../trace-view.ts";
 import { withWhither } from "../workspace.ts";
 
-interface Options extends CommonOptions {
+interface Options extends CommonOptions, ModelFlags {
   user?: string;
   at?: string;
   topology?: string;
@@ -31,16 +33,31 @@ interface Options extends CommonOptions {
 
 const QUESTION = ["user", "at", "top", "new", "batch", "id"];
 
-function eventsOf({ runs }: Whither, options: Options, topology?: Topology): AsyncIterable<TraceEvent> {
-  const { user, at, top, id, pauseAfter, intention, checkpoint } = options;
-  if (options.resume !== undefined) return runs.resume(options.resume, { topology, pauseAfter, intention });
-  if (options.fork !== undefined) return runs.fork(options.fork, { topology, pauseAfter, intention, checkpoint });
+function queryOf({ user, at, top, new: onlyNew }: Options): QueryInput {
   if (user === undefined)
     throw new WhitherError("invalid-input", "No user was named.", "Give --user ID or --batch FILE.");
-  return runs.start({ user, at, top, new: options.new }, { topology, id, pauseAfter });
+  return { user, at, top, new: onlyNew };
+}
+
+function eventsOf({ runs }: Whither, options: Options, topology?: Topology): AsyncIterable<TraceEvent> {
+  const { id, pauseAfter, intention, checkpoint } = options;
+  if (options.resume !== undefined) return runs.resume(options.resume, { topology, pauseAfter, intention });
+  if (options.fork !== undefined) return runs.fork(options.fork, { topology, pauseAfter, intention, checkpoint });
+  return runs.start(queryOf(options), { topology, id, pauseAfter });
 }
 
 async function predictOne(whither: Whither, options: Options, topology?: Topology): Promise<void> {
+  if (options.dryRun) {
+    if ((options.resume ?? options.fork) !== undefined) {
+      throw new WhitherError(
+        "invalid-input",
+        "A dry run cannot resume or fork, which would store its answers.",
+        "Give --user.",
+      );
+    }
+    await whither.preview(queryOf(options), { topology });
+    return;
+  }
   const events = eventsOf(whither, options, topology);
   for await (const event of options.trace ? withTraceView(events) : events) {
     if (event.type === "prediction") printResult(options, event.prediction, describePrediction);
@@ -57,6 +74,7 @@ async function predictOne(whither: Whither, options: Options, topology?: Topolog
 async function predictBatch(whither: Whither, path: string, options: Options, topology?: Topology): Promise<void> {
   const queries = (await readQueries(path)).map((query) => ({ top: options.top, new: options.new, ...query }));
   for await (const prediction of whither.predictBatch(queries, { topology })) {
+    if (options.dryRun) continue;
     if (!process.stdout.write(`${JSON.stringify(prediction)}\n`)) await once(process.stdout, "drain");
   }
 }
@@ -96,10 +114,14 @@ export const command = defineCommand("predict", "predict a user's next visit")
       .conflicts(QUESTION),
   )
   .action(async (options: Options) => {
-    const topology = options.topology === undefined ? undefined : topologyOf(options.topology);
-    await withWhither(options, (whither) =>
-      options.batch === undefined
-        ? predictOne(whither, options, topology)
-        : predictBatch(whither, options.batch, options, topology),
+    const topology = options.topology === undefined ? undefined : await loadTopology(options.topology);
+    const { batch, trace = false } = options;
+    await withWhither(
+      options,
+      (whither) =>
+        batch === undefined ? predictOne(whither, options, topology) : predictBatch(whither, batch, options, topology),
+      { models: { ...modelOptionsFrom(options, topology), streamTokens: trace } },
     );
   });
+
+withModelOptions(command, { dryRun: true });

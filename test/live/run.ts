@@ -1,0 +1,109 @@
+// Runs both papers and the hybrid engine against a real open-weights model, through `whither eval`.
+// Usage: npm run test:live -- FOLDER-WITH-train-val-test.csv [--cases N] [--base-url URL --model NAME]
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { parseArgs } from "node:util";
+import { Tally } from "../../src/core/tally.ts";
+import type { Usage } from "../../src/llm/usage.ts";
+import { SLOTS, startOllama } from "./ollama.ts";
+
+const { values: flags, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    cases: { type: "string", default: "100" },
+    users: { type: "string", default: "24" },
+    only: { type: "string", multiple: true },
+    // Weights, logs and cached replies stay here, so a run that is stopped goes on where it was.
+    work: { type: "string", default: join(tmpdir(), "whither-live") },
+    model: { type: "string", default: "HuggingFaceTB/SmolLM2-135M-Instruct" },
+    "embedding-model": { type: "string", default: "sentence-transformers/all-MiniLM-L6-v2" },
+    "base-url": { type: "string" },
+    threads: { type: "string", default: "1" },
+  },
+});
+const [data = "../shared/data/nyc"] = positionals;
+
+/** Copies the rows of the users with the most validation trips, so that few profiles need writing. */
+async function writeSubset(): Promise<string[]> {
+  const names = ["train.csv", "val.csv", "test.csv"];
+  const files = await Promise.all(
+    names.map(async (name) => (await readFile(join(data, name), "utf8")).trim().split("\n")),
+  );
+  const trips = new Set(files[1]!.slice(1).map((line) => /\b\d+_\d+\b/.exec(line)![0]));
+  const users = new Map(Tally.of(trips, (trip) => trip.split("_")[0]).top(Number(flags.users)));
+  await mkdir(flags.work, { recursive: true });
+  return Promise.all(
+    names.map(async (name, at) => {
+      const kept = files[at]!.filter((line, row) => row === 0 || users.has(line.split(",")[0]));
+      await writeFile(join(flags.work, name), kept.join("\n"));
+      return join(flags.work, name);
+    }),
+  );
+}
+
+/** Our own Ollama, unless another server is named. Its port is remembered, because cached replies name their server. */
+async function connect() {
+  const { model, "embedding-model": embedder, "base-url": url } = flags;
+  if (url) return { url, model, embedder, stop: () => {} };
+  const portFile = join(flags.work, "port");
+  const port = Number(await readFile(portFile, "utf8").catch(() => 0));
+  const ollama = await startOllama(join(flags.work, "ollama"), { port, threads: Number(flags.threads) });
+  await writeFile(portFile, new URL(ollama.url).port);
+  return { ...ollama, model: await ollama.serve(model, "chat"), embedder: await ollama.serve(embedder, "embedding") };
+}
+
+async function evaluate(name: string, options: string[]) {
+  const cli = ["--import", "tsx", join(import.meta.dirname, "../../src/cli/main.ts"), "eval", ...files];
+  const cases = ["--protocol", "trip-end", "--split", "val", "--limit", flags.cases, "--lesson-lag", "8"];
+  const output = [
+    "--workspace",
+    join(flags.work, "replies"),
+    "--out",
+    join(flags.work, `${name}.jsonl`),
+    "--overwrite",
+    "--json",
+  ];
+  const child = spawn(process.execPath, [...cli, ...cases, ...output, ...options]);
+  let notes = "";
+  child.stderr.on("data", (chunk) => {
+    notes += chunk;
+    process.stderr.write(chunk);
+  });
+  const [summary, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
+  assert.equal(code, 0, `${name} failed`);
+  const usage: Usage[] = JSON.parse(/^\{"type":"usage".*$/m.exec(notes)?.[0] ?? "{}").usage ?? [];
+  return { ...JSON.parse(summary), usage };
+}
+
+const files = await writeSubset();
+const server = await connect();
+const chat = ["--model", server.model, "--base-url", server.url, "--reply-schema", "bounded"];
+const paced = [...chat, "--concurrency", String(SLOTS), "--timeout", "300"];
+const published = [...paced, "--embedding-model", server.embedder, "--no-fit"];
+const RUNS = {
+  "intent-poi": ["--topology", "intent-poi", ...published],
+  zhmf: ["--topology", "zhmf", ...published],
+  hybrid: paced,
+  local: [],
+};
+
+const rows = [];
+for (const [name, options] of Object.entries(RUNS).filter(([name]) => flags.only?.includes(name) ?? true)) {
+  const { n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, usage } = await evaluate(name, options);
+  const spent = (usage as Usage[]).filter(({ model }) => model === server.model);
+  const sum = (field: "inputTokens" | "outputTokens" | "cached") => spent.reduce((total, row) => total + row[field], 0);
+  const cost = { in: sum("inputTokens"), out: sum("outputTokens"), cached: sum("cached") };
+  rows.push({ name, n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, ...cost });
+  assert.equal(n, Number(flags.cases), "too few cases: raise --users");
+  if (name !== "local") assert.ok(fallbackRate < askedRate, `the model answered no case of ${name}`);
+}
+server.stop();
+console.log(
+  `${server.model} and ${server.embedder} at ${server.url}; trip-end validation cases of ${flags.users} users`,
+);
+console.table(rows);
