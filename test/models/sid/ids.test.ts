@@ -105,15 +105,15 @@ describe("a place added later", () => {
 });
 
 test("a real id maps to its place, and an invented one to the longest real prefix", () => {
-  const ids = new SidModel(fitted).table.asOf(viewOf(visits));
+  const view = viewOf(visits);
+  const ids = new SidModel(fitted).table.asOf(view);
   for (const { place, id } of ids.under([])) {
-    expect(nearestTo(id, ids, [], 3)[0]).toMatchObject({ place, exact: true });
-    expect(nearestTo([id[0], id[1], 99], ids, [], 3)[0]).toMatchObject({ exact: false, shared: 2 });
+    expect(nearestTo(id, ids, []).place).toBe(place);
+    expect(nearestTo([id[0], id[1], 99], ids, []).id.slice(0, 2)).toEqual(id.slice(0, 2));
+    expect(nearestTo([id[0], 99], ids, view.visitsTo(place).last(1)).place).toBe(place);
   }
-  const window = viewOf(visits).visitsBy("u3").last(1);
-  const [first, ...others] = nearestTo([99], ids, window, 10);
-  expect(first).toMatchObject({ place: { id: window[0].place.id }, shared: 0 });
-  expect(others).toHaveLength(9);
+  expect(nearestTo([99, 0, 0], ids, view.visits().last(5))).toBeUndefined();
+  expect(nearestTo([], ids, [])).toBeUndefined();
 });
 
 test("suffixes make ids distinct and go to colliding places only, and ids survive as text", () => {
