@@ -34,6 +34,12 @@ export interface Checkpoint {
 
 const threadOf = (id: string, checkpoint?: string) => ({ configurable: { thread_id: id, checkpoint_id: checkpoint } });
 
+function checkPause(topology: Topology, { pauseAfter }: RunOptions): void {
+  if (pauseAfter === undefined || topology.steps.includes(pauseAfter)) return;
+  const remedy = `Give "pauseAfter" one of: ${topology.steps.join(", ")}.`;
+  throw new WhitherError("invalid-input", `There is no agent "${pauseAfter}" to pause after.`, remedy);
+}
+
 /**
  * Checkpointed predictions, one thread each. Every method that runs agents yields their events, ending with
  * "prediction" or "paused".
@@ -54,6 +60,7 @@ export class Runs {
   /** Give an `id` to be able to resume a run that dies before it reports one. */
   async *start(input: QueryInput, options: RunOptions & { id?: string } = {}): AsyncGenerator<TraceEvent> {
     const topology = topologyOf(options.topology);
+    checkPause(topology, options);
     const { user, atMs } = await this.#services.world.resolve(input);
     if (options.id !== undefined && (await this.#store.prediction(options.id))) {
       throw new WhitherError(
@@ -65,17 +72,17 @@ export class Runs {
     const id = options.id ?? randomUUID();
     const record = { id, user, atMs, topology: topology.name, createdMs: this.#nowMs(), result: null };
     await this.#store.savePredictions([record]);
-    yield* this.#run(record, topology, input, options);
+    yield* this.#run(id, topology, input, options);
   }
 
   /** Goes on with a run that was paused or killed. A finished one yields its prediction again. */
   async *resume(id: string, options: ResumeOptions = {}): AsyncGenerator<TraceEvent> {
-    const { record, topology } = await this.#find(id, options);
+    const { topology } = await this.#find(id, options);
     if (!(await this.#store.checkpointer.getTuple(threadOf(id)))) {
       throw new WhitherError("not-found", `The run "${id}" has no checkpoint.`, "Ask for the prediction again.");
     }
     if (options.intention) await this.#edit(id, topology, options.intention);
-    yield* this.#run(record, topology, null, options);
+    yield* this.#run(id, topology, null, options);
   }
 
   /** Runs on from a past checkpoint in a new thread, by default from just after the intention. */
@@ -111,13 +118,27 @@ export class Runs {
     }));
   }
 
-  async #find(id: string, options: Pick<RunOptions, "topology">) {
+  /** What the workspace holds of a run, finished or not. */
+  async record(id: string): Promise<StoredPrediction> {
     const record = await this.#store.prediction(id);
-    if (!record) throw new WhitherError("not-found", `There is no run "${id}".`, "Use the id of a stored prediction.");
+    if (record) return record;
+    const remedy = "Use the id of a stored prediction; old ones are pruned.";
+    throw new WhitherError("not-found", `There is no run "${id}".`, remedy);
+  }
+
+  async prediction(id: string): Promise<Prediction> {
+    const { result } = await this.record(id);
+    if (result) return result as Prediction;
+    throw new WhitherError("not-found", `The run "${id}" has made no prediction yet.`, "Resume it.");
+  }
+
+  async #find(id: string, options: ResumeOptions) {
+    const record = await this.record(id);
     const topology = topologyOf(options.topology ?? record.topology);
     if (topology.name !== record.topology) {
       throw new WhitherError("invalid-input", `The run "${id}" used "${record.topology}".`, "Give that topology.");
     }
+    checkPause(topology, options);
     // A checkpoint holds the query alone, so the world must have been read before its agents go on.
     await this.#services.world.resolve({ user: record.user });
     return { record, topology };
@@ -137,37 +158,33 @@ export class Runs {
   }
 
   async *#run(
-    record: StoredPrediction,
+    id: string,
     topology: Topology,
     input: QueryInput | null,
     options: RunOptions,
   ): AsyncGenerator<TraceEvent> {
-    const { id } = record;
     const { pauseAfter, signal } = options;
-    if (pauseAfter !== undefined && !findAgent(topology, pauseAfter)) {
-      throw new WhitherError(
-        "invalid-input",
-        `There is no agent "${pauseAfter}" to pause after.`,
-        "Name one of the topology's.",
-      );
-    }
     yield { type: "start", id, topology: topology.name };
     const graph = this.#graphOf(topology);
-    const config = { ...threadOf(id), signal, interruptAfter: pauseAfter === undefined ? undefined : [pauseAfter] };
+    const interruptAfter = pauseAfter === undefined ? undefined : [pauseAfter];
     let prediction: Prediction | undefined;
-    for await (const event of (await graph.stream(input, {
-      ...config,
-      streamMode: "custom",
-    })) as AsyncIterable<TraceEvent>) {
-      if (event.type === "prediction") prediction = event.prediction;
-      else yield event;
+    let isKept: boolean | undefined;
+    try {
+      const events = await graph.stream(input, { ...threadOf(id), signal, interruptAfter, streamMode: "custom" });
+      for await (const event of events as AsyncIterable<TraceEvent>) {
+        if (event.type === "prediction") prediction = event.prediction;
+        else yield event;
+      }
+      if (!prediction) {
+        const { next, values } = await graph.getState(threadOf(id));
+        if (next.length > 0) return yield { type: "paused", id, next };
+        prediction = { ...(values as State).prediction!, id };
+      }
+      isKept = await this.#store.finishPrediction(id, prediction);
+    } finally {
+      // A run that was forgotten or pruned on its way has written checkpoints since, which nothing else would find.
+      if (!(isKept ?? (await this.#store.prediction(id)))) await this.#store.checkpointer.deleteThread(id);
     }
-    if (!prediction) {
-      const { next, values } = await graph.getState(threadOf(id));
-      if (next.length > 0) return yield { type: "paused", id, next };
-      prediction = { ...(values as State).prediction!, id };
-    }
-    await this.#store.savePredictions([{ ...record, result: prediction }]);
     yield { type: "prediction", prediction };
   }
 }
