@@ -1,15 +1,28 @@
+import { Option } from "commander";
 import { full } from "../../../graphs/topologies/full.ts";
 import { defineTopology } from "../../../graphs/topology.ts";
 import { labelOf, type Prediction } from "../../core/prediction.ts";
+import { formatInstant } from "../../core/time.ts";
 import { formatPercent } from "../../core/wording.ts";
 import { DEMO_QUERY, openDemo } from "../../engine/demo.ts";
 import { predictionFrom } from "../../engine/runs.ts";
 import type { Whither } from "../../engine/whither.ts";
 import { describeObservation, describePrediction } from "../describe.ts";
-import { type CommonOptions, defineCommand } from "../options.ts";
+import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withTraceView } from "../trace-view.ts";
 
+interface Options extends CommonOptions {
+  serve?: boolean;
+  port?: number;
+}
+
+/** The page opens inside the city's history, so that there is a real visit to reveal. */
+const DEMO_PAGE = {
+  example: { user: DEMO_QUERY.user, at: "2024-02-20T12:00" },
+  caption: "A generated city: its residents and places are made up",
+};
+const WEEK_OF_VISITS = 28;
 const NEXT_DAY = "2024-02-27T12:30";
 const SHOWN = 4;
 const withoutLessons = defineTopology({ ...full, name: "full-without-lessons", memory: { lessons: 0 } });
@@ -52,12 +65,35 @@ async function tour(whither: Whither, say: (text: string) => void, traced: boole
   return { data: "generated", before, observation, after, effect };
 }
 
-export const command = defineCommand("demo", "watch the agents predict, miss and learn in a generated city").action(
-  async (options: CommonOptions) => {
+/** Gives the example's agents some real lessons to recall. */
+async function learnFromLastWeek(whither: Whither): Promise<void> {
+  const { view } = whither.world.open(await whither.world.resolve(DEMO_PAGE.example));
+  for (const { user, place, atMs } of view.visitsBy(DEMO_PAGE.example.user).last(WEEK_OF_VISITS)) {
+    await whither.observe({ user, place: place.id, at: formatInstant(atMs) });
+  }
+}
+
+async function servePage(whither: Whither, { port, json }: Options): Promise<void> {
+  // The server's packages take a while to load, and the tour needs none of them.
+  const { serveUntilStopped } = await import("../serving.ts");
+  await learnFromLastWeek(whither);
+  await serveUntilStopped(whither, { port, json, page: DEMO_PAGE });
+}
+
+export const command = defineCommand("demo", "watch the agents predict, miss and learn in a generated city")
+  .option("--serve", "show it on a map, in a browser")
+  .addOption(
+    new Option("--port <n>", "the port for --serve; 0 takes a free one")
+      .argParser(wholeNumber(0))
+      .implies({ serve: true }),
+  )
+  .action(async (options: Options) => {
     const whither = await openDemo();
-    const say = (text: string) => options.json || printResult(options, text, String);
-    const result = await tour(whither, say, !options.json);
-    if (options.json) printResult(options, result, String);
+    if (options.serve) await servePage(whither, options);
+    else {
+      const say = (text: string) => options.json || printResult(options, text, String);
+      const result = await tour(whither, say, !options.json);
+      if (options.json) printResult(options, result, String);
+    }
     await whither.close();
-  },
-);
+  });

@@ -1,0 +1,72 @@
+import { OpenAPIHono } from "@hono/zod-openapi";
+import { cors } from "hono/cors";
+import { z } from "zod";
+import type { App, Backing, Env } from "./context.ts";
+import { answerFailure, Refusal, refusalOf } from "./errors.ts";
+import { bearerOnly, inFlightLimit, ownSiteOnly, smallBodiesOnly } from "./guards.ts";
+import { addPageRoutes } from "./page.ts";
+import { addCatalogueRoutes } from "./routes/catalogue.ts";
+import { answer, FAILURES } from "./routes/describe.ts";
+import { addPredictionRoutes } from "./routes/predictions.ts";
+import { addUserRoutes } from "./routes/users.ts";
+import { addVisitRoutes } from "./routes/visits.ts";
+import type { PageSettings } from "./schemas.ts";
+import type { ServerSettings } from "./settings.ts";
+
+export interface PageOptions extends Pick<PageSettings, "example" | "caption"> {
+  folder: string;
+}
+
+/** Every route, behind the guards. The order matters: what is added before the token check is open without one. */
+export function createApp(backing: Backing, settings: ServerSettings, { folder, ...page }: PageOptions): App {
+  const { whither, monitor } = backing;
+  const { token, allowOrigin, tiles, tilesCredit } = settings;
+  const app = new OpenAPIHono<Env>({
+    defaultHook(result) {
+      if (!result.success) throw refusalOf(result.error);
+    },
+  });
+  app.onError(answerFailure);
+  app.notFound((c) => answerFailure(new Refusal("not-found", "There is no such route.", "See /openapi.json."), c));
+
+  app.use(monitor.watchRequest, (c, next) => {
+    // Answers hold location history, which no cache on the way should keep.
+    c.env.outgoing.setHeader("Cache-Control", "no-store").setHeader("X-Content-Type-Options", "nosniff");
+    return next();
+  });
+  app.use(ownSiteOnly(settings));
+  if (allowOrigin.length > 0) app.use(cors({ origin: allowOrigin }));
+
+  addPageRoutes(app, folder, tiles);
+  app.openapi(
+    {
+      method: "get",
+      path: "/healthz",
+      operationId: "health",
+      summary: "Check that the workspace answers",
+      security: [],
+      responses: { 200: answer(z.object({ status: z.literal("ok") }), "It does."), ...FAILURES },
+    },
+    async (c) => {
+      await whither.store.revision();
+      return c.json({ status: "ok" as const }, 200);
+    },
+  );
+  app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  let document: object | undefined;
+  app.get("/openapi.json", (c) => {
+    const info = { title: "Whither", version: "1", description: "Predicts where a person goes next, and says why." };
+    document ??= app.getOpenAPI31Document({ openapi: "3.1.0", info, security: token ? [{ token: [] }] : [] });
+    return c.json(document);
+  });
+
+  if (token) app.use(bearerOnly(token));
+  app.get("/metrics", () => monitor.metrics());
+  app.get("/page.json", (c) => c.json({ ...page, tiles, tilesCredit } satisfies PageSettings));
+
+  app.use(inFlightLimit(settings.maxInFlight), smallBodiesOnly());
+  for (const addRoutes of [addPredictionRoutes, addVisitRoutes, addUserRoutes, addCatalogueRoutes]) {
+    addRoutes(app, backing);
+  }
+  return app;
+}

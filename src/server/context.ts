@@ -1,0 +1,23 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import type { Topology } from "../../graphs/topology.ts";
+import type { Whither } from "../engine/whither.ts";
+import type { Monitor } from "./monitor.ts";
+
+export interface Env {
+  Bindings: HttpBindings;
+  Variables: {
+    requestId: string;
+    failure: { code: string; error: unknown } | undefined;
+  };
+}
+
+export type App = OpenAPIHono<Env>;
+
+/** What the routes work with. */
+export interface Backing {
+  whither: Whither;
+  /** The only topologies that a request can name. The first is the default. */
+  topologies: readonly Topology[];
+  monitor: Monitor;
+}

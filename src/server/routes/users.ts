@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { countBefore } from "../../core/sorted.ts";
+import { formatInstant, timeSchema } from "../../core/time.ts";
+import { detailsOf, type Stop, type View } from "../../core/view.ts";
+import type { App, Backing } from "../context.ts";
+import { Refusal } from "../errors.ts";
+import { type UserBody, userSchema, type VisitBody, visitSchema } from "../schemas.ts";
+import { answer, FAILURES, idParams, pageOf, pageQuery, wholeHistory } from "./describe.ts";
+
+function userOf(view: View, id: string): UserBody {
+  const trail = view.visitsBy(id);
+  const [first, last] = [trail.at(0), trail.at(-1)];
+  if (!first || !last) throw new Refusal("not-found", `There is no user "${id}".`, "GET /v1/users lists them.", ["id"]);
+  return { id, visits: trail.length, firstAt: formatInstant(first.atMs), lastAt: formatInstant(last.atMs) };
+}
+
+function visitOf({ atMs, offsetMin, place }: Stop): VisitBody {
+  return { at: formatInstant(atMs), offsetMin, place: { id: place.id, ...detailsOf(place) } };
+}
+
+export function addUserRoutes(app: App, { whither }: Backing): void {
+  app.openapi(
+    {
+      method: "get",
+      path: "/v1/users",
+      operationId: "listUsers",
+      summary: "List users, those with the most visits first",
+      request: {
+        query: z.strictObject({ search: z.string().default("").describe("Part of an id."), ...pageQuery(100, 1000) }),
+      },
+      responses: { 200: answer(z.object({ total: z.int(), users: z.array(userSchema) }), "A page."), ...FAILURES },
+    },
+    async (c) => {
+      const query = c.req.valid("query");
+      const view = await wholeHistory(whither);
+      const found = view
+        .users()
+        .filter((id) => id.toLowerCase().includes(query.search.toLowerCase()))
+        .map((id) => ({ id, visits: view.visitsBy(id).length }))
+        .sort((first, second) => second.visits - first.visits);
+      return c.json({ total: found.length, users: pageOf(found, query).map(({ id }) => userOf(view, id)) }, 200);
+    },
+  );
+
+  app.openapi(
+    {
+      method: "get",
+      path: "/v1/users/{id}",
+      operationId: "getUser",
+      summary: "Read how far a user's history reaches",
+      request: { params: idParams },
+      responses: { 200: answer(userSchema, "The user."), ...FAILURES },
+    },
+    async (c) => c.json(userOf(await wholeHistory(whither), c.req.valid("param").id), 200),
+  );
+
+  app.openapi(
+    {
+      method: "get",
+      path: "/v1/users/{id}/visits",
+      operationId: "listVisits",
+      summary: "List a user's visits, in time order",
+      description: "Pages count back from the latest visit, or forward from `from` if that is given.",
+      request: {
+        params: idParams,
+        query: z.strictObject({
+          from: timeSchema.optional().describe("Only visits at or after this time; local without an offset."),
+          before: timeSchema.optional().describe("Only visits before this time."),
+          ...pageQuery(100, 5000),
+        }),
+      },
+      responses: { 200: answer(z.object({ total: z.int(), visits: z.array(visitSchema) }), "A page."), ...FAILURES },
+    },
+    async (c) => {
+      const { from, before, ...page } = c.req.valid("query");
+      const view = await wholeHistory(whither);
+      const { id: user } = userOf(view, c.req.valid("param").id);
+      const stops = view.visitsBy(user).last(Infinity);
+      const indexAt = async (at: string) => {
+        const { cutoffMs } = await whither.world.resolve({ user, at });
+        return countBefore(stops, ({ atMs }) => atMs < cutoffMs);
+      };
+      const span = stops.slice(from ? await indexAt(from) : 0, before ? await indexAt(before) : undefined);
+      const listed = from ? pageOf(span, page) : pageOf(span.reverse(), page).reverse();
+      return c.json({ total: span.length, visits: listed.map(visitOf) }, 200);
+    },
+  );
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { predictedPlaceSchema } from "../core/prediction.ts";
+
+export const errorSchema = z
+  .object({
+    error: z.object({
+      code: z.string(),
+      message: z.string().describe("The cause, and then the remedy."),
+      fields: z.array(z.string()).describe("The fields of the request that were wrong."),
+    }),
+  })
+  .meta({ id: "Error" });
+export type ErrorBody = z.infer<typeof errorSchema>;
+
+export const placeSchema = predictedPlaceSchema.omit({ probability: true, reasons: true });
+export type PlaceBody = z.infer<typeof placeSchema>;
+
+export const countedPlaceSchema = placeSchema.extend({ visits: z.int() }).meta({ id: "Place" });
+export type CountedPlace = z.infer<typeof countedPlaceSchema>;
+
+export const visitSchema = z
+  .object({ at: z.string().describe("In UTC."), offsetMin: z.number(), place: placeSchema })
+  .meta({ id: "Visit" });
+export type VisitBody = z.infer<typeof visitSchema>;
+
+export const userSchema = z
+  .object({ id: z.string(), visits: z.int(), firstAt: z.string(), lastAt: z.string() })
+  .meta({ id: "User" });
+export type UserBody = z.infer<typeof userSchema>;
+
+export const topologySchema = z
+  .object({
+    name: z.string(),
+    description: z.string(),
+    agents: z.array(z.object({ name: z.string(), description: z.string(), writes: z.array(z.string()) })),
+    loop: z.object({ from: z.string(), to: z.string() }).nullable(),
+  })
+  .meta({ id: "Topology" });
+export type TopologyBody = z.infer<typeof topologySchema>;
+
+/** What the page needs to know about its server. */
+export interface PageSettings {
+  tiles?: string;
+  tilesCredit?: string;
+  /** The question to open with. */
+  example?: { user: string; at: string };
+  /** A line to show under the title. */
+  caption?: string;
+}

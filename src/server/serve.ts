@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { z } from "zod";
+import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
+import type { Topology } from "../../graphs/topology.ts";
+import { messageOf, parseInput, WhitherError } from "../core/errors.ts";
+import type { Whither } from "../engine/whither.ts";
+import { createApp, type PageOptions } from "./app.ts";
+import { isLoopback } from "./guards.ts";
+import { type Log, Monitor } from "./monitor.ts";
+import { PAGE_FOLDER } from "./page.ts";
+import { type ServerSettings, serverSettingsSchema } from "./settings.ts";
+import { keepUp } from "./upkeep.ts";
+
+/** How long a client may take to send its request. The answer may take longer. */
+const REQUEST_TIMEOUT_MS = 30_000;
+const GRACE_MS = 10_000;
+
+export interface ServeOptions extends z.input<typeof serverSettingsSchema> {
+  /** Served beside the built-in topologies. The first becomes the default. */
+  topologies?: readonly Topology[];
+  page?: Partial<PageOptions>;
+  log?: Log;
+  nowMs?: () => number;
+}
+
+export interface RunningServer {
+  url: string;
+  /** Stops listening, lets requests in flight finish for up to `graceMs`, and cancels the rest. */
+  close(graceMs?: number): Promise<void>;
+}
+
+/** Validates a server's settings, so that a command can refuse them before it opens a workspace. */
+export function checkSettings(options: ServeOptions): ServerSettings {
+  const settings = parseInput(serverSettingsSchema, options, "A server setting");
+  if (settings.token || isLoopback(settings.host)) return settings;
+  throw new WhitherError(
+    "invalid-input",
+    `On ${settings.host}, anyone who can reach this machine could read its location history.`,
+    "Set WHITHER_TOKEN (or --token) to a long random secret, or leave --host out.",
+  );
+}
+
+/**
+ * Serves the HTTP API and the page. The caller closes the server, and then the workspace.
+ *
+ * @example
+ * const server = await serve(whither, { port: 0 });
+ * const health = await fetch(`${server.url}/healthz`);
+ * await server.close();
+ */
+export async function serve(whither: Whither, options: ServeOptions = {}): Promise<RunningServer> {
+  const settings = checkSettings(options);
+  const { topologies: own = [], log = () => {}, nowMs = Date.now } = options;
+  const topologies = [...own, ...TOPOLOGIES.filter(({ name }) => !own.some((other) => other.name === name))];
+  const backing = { whither, topologies, monitor: new Monitor(log) };
+  const app = createApp(backing, settings, { folder: PAGE_FOLDER, ...options.page });
+  // Reading the history now spares the first request the wait.
+  await whither.world.current();
+
+  const stopping = new AbortController();
+  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, getRequestListener(app.fetch));
+  server.on("request", (_, response) =>
+    response.once("close", () => stopping.signal.aborted && server.closeIdleConnections()),
+  );
+  await once(server.listen(settings.port, settings.host), "listening").catch((cause) => {
+    const where = `${settings.host} port ${settings.port}`;
+    const remedy = "Choose another --port or --host.";
+    throw new WhitherError("unavailable", `Cannot listen on ${where} (${messageOf(cause)}).`, remedy, { cause });
+  });
+  const { address, port } = server.address() as AddressInfo;
+  const url = `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+  const upkeep = keepUp(whither, { ...settings, nowMs, log, signal: stopping.signal });
+  log({ level: "info", event: "listening", url });
+
+  return {
+    url,
+    async close(graceMs = GRACE_MS) {
+      stopping.abort();
+      const impatience = setTimeout(() => server.closeAllConnections(), graceMs);
+      await Promise.all([new Promise((resolve) => server.close(resolve)), upkeep]);
+      clearTimeout(impatience);
+      log({ level: "info", event: "stopped" });
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { onTestFinished } from "vitest";
+import { generateCity } from "../../src/data/demo/generated-city.ts";
+import { Whither } from "../../src/engine/whither.ts";
+import { serve } from "../../src/server/serve.ts";
+
+export const CLI = ["--import", "tsx", "src/cli/main.ts"];
+export const CITY = { residents: 10, days: 28 };
+/** A Monday lunchtime, just after the city's last visit. */
+export const LUNCH = { user: "resident-1", at: "2024-01-29T12:30" };
+
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "whither-serve-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A workspace that holds a small generated city, open until the test ends. */
+export async function openCity(options = {}): Promise<Whither> {
+  const whither = await Whither.open({ workspace: ":memory:", ...options });
+  await whither.store.addVisits(generateCity(CITY));
+  onTestFinished(() => whither.close());
+  return whither;
+}
+
+export function clientOf(url: string) {
+  async function send(method: string, path: string, body?: unknown, headers = {}) {
+    const init = { method, body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } };
+    const response = await fetch(url + path, body === undefined ? { method, headers } : init);
+    const text = await response.text();
+    const isJson = response.headers.get("content-type")?.startsWith("application/json");
+    return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
+  }
+  return {
+    url,
+    send,
+    get: (path: string, headers = {}) => send("GET", path, undefined, headers),
+    post: (path: string, body?: unknown, headers = {}) => send("POST", path, body, headers),
+    async events(path: string, body: unknown) {
+      const { text } = await send("POST", path, body, { accept: "text/event-stream" });
+      return [...text.matchAll(/^event: (.+)\ndata: (.+)$/gm)].map(([, name, data]) => {
+        const event = JSON.parse(data);
+        if (event.type !== name) throw new Error(`An event of type ${event.type} was named ${name}.`);
+        return event;
+      });
+    },
+  };
+}
+
+/** A server in this process, on a free loopback port, until the test ends. */
+export async function startServer(settings = {}, workspaceOptions = {}) {
+  const whither = await openCity(workspaceOptions);
+  const log = [];
+  const server = await serve(whither, { port: 0, log: (entry) => log.push(entry), ...settings });
+  onTestFinished(() => server.close(0));
+  return { ...clientOf(server.url), whither, server, log };
+}
+
+/** The command line's server in a process of its own, until the test ends. */
+export async function spawnServer(...args: string[]) {
+  const child = spawn(process.execPath, [...CLI, ...args, "--port", "0", "--json"]);
+  onTestFinished(() => void child.kill("SIGKILL"));
+  let log = "";
+  child.stderr.on("data", (chunk) => (log += chunk));
+  const exited = once(child, "close");
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), exited]);
+  if (typeof line !== "string") throw new Error(`The server did not start: ${log}`);
+  return { ...clientOf(JSON.parse(line).url), child, exited, log: () => log };
+}
+
+export const rankingIn = ({ places }) => places.map(({ id, probability }) => [id, probability]);
