@@ -5,7 +5,6 @@ import { defineConfig } from "vitest/config";
 const MODES: Record<string, string> = {
   postgres: "test/**/*.pg.test.ts",
   browser: "test/**/*.browser.test.ts",
-  live: "test/live/**/*.test.ts",
 };
 
 const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));

@@ -7,10 +7,19 @@ import { printNote } from "./output.ts";
 const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   demo: () => import("./commands/demo.ts"),
   import: () => import("./commands/import.ts"),
+  status: () => import("./commands/status.ts"),
   fit: () => import("./commands/fit.ts"),
   predict: () => import("./commands/predict.ts"),
   observe: () => import("./commands/observe.ts"),
+  forecast: () => import("./commands/forecast.ts"),
+  eval: () => import("./commands/eval.ts"),
+  sid: () => import("./commands/sid.ts"),
   memory: () => import("./commands/memory.ts"),
+  export: () => import("./commands/export.ts"),
+  forget: () => import("./commands/forget.ts"),
+  prune: () => import("./commands/prune.ts"),
+  copy: () => import("./commands/copy.ts"),
+  serve: () => import("./commands/serve.ts"),
 };
 
 // A reader that has seen enough, such as `head`, is not a failure.
