@@ -27,6 +27,8 @@ export interface Agent<Evidence = unknown> {
   gather(turn: Turn): Evidence | Promise<Evidence>;
   /** Decides with no network. */
   local(evidence: Evidence, turn: Turn): Decision | Promise<Decision>;
+  /** What the reader should know when `local` has decided. It replaces the note that a chat model was meant. */
+  notice?(evidence: Evidence): string | undefined;
   /** Decides by `chat.ask`. If that fails, or this returns undefined, `local` decides. */
   llm?(evidence: Evidence, turn: ChatTurn): Promise<Decision | undefined>;
   /** The same, asking only where the local answer is in doubt. */

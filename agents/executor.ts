@@ -58,8 +58,9 @@ export async function execute(agent: Agent, given: Turn, call: Call): Promise<{ 
   decision ??= await agent.local(evidence, turn);
 
   const step: Step = { agent: name, engine, fallback, ...chat?.record };
-  if (asked === "local" && (turn.options.engines[name] ?? turn.options.engine) === "llm" && agent.llm)
-    step.notice = LOCAL_STAND_IN;
+  const standsIn = asked === "local" && agent.llm && (turn.options.engines[name] ?? turn.options.engine) === "llm";
+  const notice = agent.notice ? engine === "local" && agent.notice(evidence) : standsIn && LOCAL_STAND_IN;
+  if (notice) step.notice = notice;
   emit({ type: "agent-end", ...step, decision, elapsedMs: performance.now() - startMs });
   return { decision, step };
 }

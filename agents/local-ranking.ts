@@ -5,6 +5,7 @@ import { filteredPool } from "../src/models/intent-poi/pool.ts";
 import { localModelOf } from "../src/models/local-model.ts";
 import { POOL_SIZES, visitedBy } from "../src/models/pool.ts";
 import { selectPlaces } from "../src/models/selection.ts";
+import { kinshipOf } from "../src/models/sid/kinship.ts";
 import { placesInCategories } from "../src/models/zhmf/patterns.ts";
 import type { Turn } from "./agent.ts";
 import { occasionOf } from "./briefing.ts";
@@ -46,15 +47,17 @@ export function paperPool(turn: Turn): Place[] | undefined {
 
 /** The local engine's best `top` places. */
 export function rankLocally({ situation, lessons, pool }: PlaceEvidence, turn: Turn, top: number): Ranking {
-  const { scene, board } = turn;
+  const { scene, board, options } = turn;
   const { intent, categories } = guidanceOf(turn);
+  const kinship = options.sid.neighbours ? kinshipOf(scene) : undefined;
   const ranking = selectPlaces(localModelOf(scene), situation, {
     profile: board.profile,
     categories,
     newPlaceProbability: intent?.newPlaceProbability ?? null,
     wide: (board.critique?.widePool ?? false) || (pool?.length ?? 0) + lessons.length > POOL_SIZES.usual.total,
     focus: board.critique?.focus,
-    include: pool,
+    include: pool ?? kinship?.neighbours,
+    pushOf: kinship?.pushOf,
     lessons,
     top: pool ? POOL_SIZES.wide.total : top,
     onlyNew: scene.query.onlyNew,

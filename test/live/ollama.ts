@@ -7,8 +7,6 @@ import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import pRetry from "p-retry";
 
-/** Requests that the server decodes together. */
-export const SLOTS = 4;
 const FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
 const CHATML = `{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
@@ -52,7 +50,8 @@ export async function startOllama(folder: string, { port = 0, threads = 1 }) {
     OLLAMA_HOST: host,
     OLLAMA_NO_CLOUD: "1",
     OLLAMA_KEEP_ALIVE: "-1",
-    OLLAMA_NUM_PARALLEL: String(SLOTS),
+    // On a CPU its flash attention is the slower kind.
+    OLLAMA_FLASH_ATTENTION: "0",
   };
   await mkdir(folder, { recursive: true });
   const server = spawn("ollama", ["serve"], { env, stdio: "ignore" });

@@ -10,7 +10,7 @@ import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { Tally } from "../../src/core/tally.ts";
 import type { Usage } from "../../src/llm/usage.ts";
-import { SLOTS, startOllama } from "./ollama.ts";
+import { startOllama } from "./ollama.ts";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -23,6 +23,7 @@ const { values: flags, positionals } = parseArgs({
     model: { type: "string", default: "HuggingFaceTB/SmolLM2-135M-Instruct" },
     "embedding-model": { type: "string", default: "sentence-transformers/all-MiniLM-L6-v2" },
     "base-url": { type: "string" },
+    "paper-sizes": { type: "boolean", default: false },
     threads: { type: "string", default: "1" },
   },
 });
@@ -44,6 +45,15 @@ async function writeSubset(): Promise<string[]> {
       return join(flags.work, name);
     }),
   );
+}
+
+/** Lists half as long as the papers' halve the time on a CPU. */
+async function topologyFor(name: "intent-poi" | "zhmf"): Promise<string> {
+  if (flags["paper-sizes"]) return name;
+  const sizes = { pool: { size: 15 }, planner: { categories: 10 }, selector: { ranked: name === "zhmf" ? 10 : 5 } };
+  const path = join(flags.work, `${name}.json`);
+  await writeFile(path, JSON.stringify({ name: `${name}-halved`, extends: name, ...sizes }));
+  return path;
 }
 
 /** Our own Ollama, unless another server is named. Its port is remembered, because cached replies name their server. */
@@ -83,11 +93,11 @@ async function evaluate(name: string, options: string[]) {
 const files = await writeSubset();
 const server = await connect();
 const chat = ["--model", server.model, "--base-url", server.url, "--reply-schema", "bounded"];
-const paced = [...chat, "--concurrency", String(SLOTS), "--timeout", "300"];
+const paced = [...chat, "--concurrency", "1", "--timeout", "300"];
 const published = [...paced, "--embedding-model", server.embedder, "--no-fit"];
 const RUNS = {
-  "intent-poi": ["--topology", "intent-poi", ...published],
-  zhmf: ["--topology", "zhmf", ...published],
+  "intent-poi": ["--topology", await topologyFor("intent-poi"), ...published],
+  zhmf: ["--topology", await topologyFor("zhmf"), ...published],
   hybrid: paced,
   local: [],
 };
