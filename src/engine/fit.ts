@@ -2,6 +2,7 @@ import { full } from "../../graphs/topologies/full.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import { WhitherError } from "../core/errors.ts";
 import type { Fitted, Progress } from "../core/fitted.ts";
+import { inOrder } from "../core/in-order.ts";
 import type { Lesson } from "../core/lesson.ts";
 import { DEFAULT_SEED, seededRandom } from "../core/random.ts";
 import { formatInstant } from "../core/time.ts";
@@ -44,6 +45,11 @@ export interface FitReport extends Tuning {
 async function replayTail(knowledge: Knowledge, tail: Stop[], { progress, models }: FitOptions) {
   const replay = openReplay(knowledge, { ...full, engine: "local" }, { models });
   const trials: Record<Lesson["level"], PullTrial[]> = { activity: [], location: [] };
+  if (models?.settings.embeddingModel) {
+    // The replay goes one visit at a time, so the vectors that it will need are fetched together beforehand.
+    const predict = ({ user, atMs }: Stop) => replay.predict({ user, at: formatInstant(atMs) });
+    for await (const _ of inOrder(tail, models.lookahead, predict));
+  }
   for (const [done, { user, place, atMs }] of tail.entries()) {
     const { plan, places, lessons } = (await replay.learn({ user, place: place.id, at: formatInstant(atMs) }))
       .prediction;
