@@ -74,6 +74,7 @@ function describe(report: ImportReport): string {
   const [a, b, c, d, e, f] = [imported, rows, duplicates, rejected, users, places].map(formatCount);
   return [
     ...firstFew(report.files, describeFile),
+    ...report.notes,
     ...firstFew(report.passedOver, ({ file, reason }) => `Passed over: ${file} ${reason}.`),
     ...(placeTable ? [`The table of places describes ${formatCount(placeTable.matched)} of the ${f} visited.`] : []),
     ...rejections.slice(0, SHOWN).map(({ file, line, cause }) => `Rejected: ${file}:${line}: ${cause}`),

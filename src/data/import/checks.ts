@@ -6,7 +6,7 @@ import { readOffset, readTimeCell } from "./cells/times.ts";
 import { isMissing } from "./cells/values.ts";
 import type { Columns } from "./columns.ts";
 import { rawFixes } from "./formats/apps.ts";
-import { simplified } from "./header-names.ts";
+import { hasRole, simplified } from "./header-names.ts";
 import type { Settings } from "./options.ts";
 import { cellAt, isPossible, pointReader } from "./place-cells.ts";
 import { BadRow, badFile, quoted } from "./refusals.ts";
@@ -55,6 +55,8 @@ export function checkCoordinates(table: Table, sample: string[][], columns: Colu
     if (!isPossible(point)) return isPossible(swapped(point));
     // Naming the columns vouches for whatever is possible, and so does an app's own format.
     if (given.lat || table.personal || agrees(point)) return false;
+    // Made-up coordinates gather in the sea around 0, 0, where either way round is as likely.
+    if (Math.abs(point.lat) < 10 && Math.abs(point.lon) < 10 && !agrees(swapped(point))) return false;
     return isInhabited(swapped(point)) && (!isInhabited(point) || (offsetMin !== 0 && agrees(swapped(point))));
   };
   if (mostly(rows, isSwapped)) {
@@ -117,15 +119,14 @@ export function checkOneUser({ name, header }: Table, sample: string[][], column
   const used = Object.values(columns);
   const distinct = (...ats: (number | undefined)[]) =>
     new Set(sample.map((row) => ats.map((at) => cellAt(row, at)).join("\n"))).size;
+  // A place does not go by several names, nor need a name beside the words that already name it.
+  const namesPeople = (at: number) =>
+    columns.place !== undefined &&
+    distinct(at) < distinct(columns.place, at) &&
+    (distinct(columns.place) * 1.2 < distinct(columns.place, at) ||
+      (distinct(at) > 1 && hasRole([header[columns.place]!], "name")));
   const suspect = header.findIndex((title, at) => {
-    // One place under several names: the names are people's.
-    if (at === columns.name)
-      return (
-        simplified(title) === "name" &&
-        columns.place !== undefined &&
-        distinct(at) < distinct(columns.place, at) &&
-        distinct(columns.place) * 1.2 < distinct(columns.place, at)
-      );
+    if (at === columns.name) return simplified(title) === "name" && namesPeople(at);
     const idLike = /(^|[^a-z])(id|ID|Id)$|[a-z](Id|ID)$/.test(title.trim()) && !NOT_PEOPLE.test(simplified(title));
     const filled = sample.every((row) => !isMissing(cellAt(row, at)));
     return idLike && filled && !used.includes(at) && distinct(at) > 1 && distinct(at) < sample.length * 0.8;

@@ -40,7 +40,7 @@ const CLOCK_ONLY = /^\s*(\d\d?[:.h]\d\d(?!\.\d{4})[^/]{0,16}|\d\d? ?[ap]m|0?[.,]
 /** Gives each role its column, from `--column`, then the header, checked against the first rows. */
 export function findColumns(table: Table, sample: string[][], given: Settings["columns"]): Columns {
   const columns = givenColumns(table, given);
-  const roles = table.header.map(rolesOf);
+  const roles = table.header.map((name) => rolesOf(name));
   const values = (at: number) => sample.map((row) => row[at] ?? "").filter((cell) => !isMissing(cell));
   const mostly = (at: number, test: (cell: string) => boolean) =>
     values(at).filter(test).length * 2 > values(at).length;
@@ -71,9 +71,10 @@ export function findColumns(table: Table, sample: string[][], given: Settings["c
     columns.point = columns.lat;
     delete columns.lat;
   }
-  for (const role of ["user", "place", "time", "offset", "lat", "lon", "category", "name", "trip"] as const)
-    choose(role);
-  if (columns.lat === undefined && columns.lon === undefined) choose("point", holdsPoints);
+  for (const role of ["user", "place", "time", "offset", "lat", "lon", "name", "trip"] as const) choose(role);
+  // In GeoJSON, LibCity and Swarm, "type" is the kind of record.
+  choose("category", (at) => !mostly(at, (cell) => /^(Feature|Point|trajectory|checkin)$/.test(cell)));
+  if (columns.lat === undefined && columns.lon === undefined) choose("point", (at) => values(at).some(looksLikePoint));
   if (columns.time === undefined || mostly(columns.time, (cell) => CLOCK_ONLY.test(cell))) choose("date");
   if (columns.time === undefined && columns.date !== undefined) {
     columns.time = columns.date;

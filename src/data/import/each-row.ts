@@ -34,7 +34,7 @@ const UNIT = /^([-–#°]|[([].*[)\]]|°[NE]|deg(rees?)?|min(utes)?|utc|id|text|
 function isFurniture(row: string[], { header, format }: Table, first: boolean): boolean {
   const cells = row.map((cell) => readText(cell)).filter((cell) => cell !== null);
   const [lead = ""] = cells;
-  if (format.startsWith("JSON") || cells.length === 0) return false;
+  if (format.startsWith("JSON") || cells.length === 0 || lead.length > 1000) return false;
   if (row.every((cell, at) => simplified(cell) === simplified(header[at] ?? ""))) return true;
   if (
     /^(#|```|(grand |sub)?totals?\b|sum(me)?\b|gesamt\b)/i.test(lead) &&

@@ -1,3 +1,4 @@
+import { remembering } from "./cells/remembering.ts";
 import type { Field } from "./options.ts";
 
 /** Beside the fields: both coordinates in one cell, and a day that stands apart from its time. */
@@ -28,7 +29,8 @@ const RANKS: Record<Role, string[]> = {
     `${joined(PEOPLE, `- ${IDS}`)} uid usr usrid who iduser idusuario idutilisateur benutzer benutzerid nutzer nutzerid`,
     joined(PEOPLE, NUMBERS),
     `${joined(PEOPLE, "name")} usuario usuarioid utilisateur utente gebruiker kunde пользователь 用户 用户id ユーザー ユーザーid`,
-    `${joined("device account agent driver rider employee student guest patient", "- id")} login email`,
+    `${joined("device account agent driver rider employee student guest patient owner athlete author", "- id name")}
+     ${joined("subscriber respondent passenger tourist profile resident", "- id name")} login email screenname nickname`,
   ],
   place: [
     `${joined(PLACES, IDS)} pid vid lid idplace idlieu idlugar ortid ortsid fsqid fsqplaceid gmapid geoid 地点id`,
@@ -40,11 +42,12 @@ const RANKS: Record<Role, string[]> = {
      ${MOMENTS} at when dateandtime timeanddate ${joined(STARTS, `at on ${MOMENTS}`)} timearrived timeofvisit
      ${joined("unix epoch", "- time timestamp ms millis seconds")} zeit zeitpunkt zeitstempel uhrzeit datumzeit
      heure horodatage dateheure hora fechahora datahora ora orario tijd tijdstip время 时间 日時 時刻 timeofday`,
-    `${joined("local", MOMENTS)} ${joined(MOMENTS, "local")} ${STARTS} createdat created createdtime recordedat trackedat`,
+    `${joined("local", MOMENTS)} ${joined(MOMENTS, "local")} ${STARTS} createdat created createdtime recordedat trackedat
+     ${joined(`${MOMENTS} ${STARTS}`, "iso unix epoch ms")} ${joined(STARTS, "localtime timelocal")}`,
   ],
   date: [
     `date utcdate dateutc localdate ${joined(STARTS, "date")} datevisited dateofvisit datum fecha дата 日期 日付`,
-    "day data dt",
+    "day data dt tag jour dia",
   ],
   offset: [
     joined(
@@ -95,7 +98,7 @@ const BY_NAME = Object.entries(RANKS).map(([role, ranks]) => {
 const NESTED = 10;
 
 /** The roles that a header could have, each with its rank. */
-export function rolesOf(header: string): Map<Role, number> {
+export const rolesOf = remembering((header): ReadonlyMap<Role, number> => {
   const roles = new Map<Role, number>();
   // A unit in brackets, as in "Latitude (°N)", is no part of the name.
   const keys = header
@@ -110,4 +113,9 @@ export function rolesOf(header: string): Map<Role, number> {
     }
   }
   return roles;
+});
+
+/** Whether any of the headers could have any of the roles. */
+export function hasRole(header: string[], ...roles: Role[]): boolean {
+  return header.some((name) => roles.some((role) => rolesOf(name).has(role)));
 }

@@ -4,13 +4,13 @@ import { parseInput } from "../../core/errors.ts";
 import { formatInstant } from "../../core/time.ts";
 import { csvLines } from "../export/csv.ts";
 import { REJECTS_FILE, type Store } from "../store/store.ts";
-import { detached } from "./cells/values.ts";
+import { detached } from "./cells/remembering.ts";
 import { CLUSTER_ID_LIKE, Clusters } from "./clusters.ts";
 import type { Rejection } from "./each-row.ts";
 import { type ImportOptions, importOptionsSchema, type Settings } from "./options.ts";
 import { visitsOf } from "./read-visits.ts";
 import { badFile } from "./refusals.ts";
-import type { FileReport, ImportReport } from "./report.ts";
+import { type FileReport, type ImportReport, lookalikeNotes } from "./report.ts";
 import { type Survey, survey } from "./survey.ts";
 
 export type { ImportOptions } from "./options.ts";
@@ -63,6 +63,7 @@ async function importSurveyed(store: Store, surveyed: Survey, settings: Settings
     from: formatInstant(fromMs),
     to: formatInstant(toMs),
     files,
+    notes: [...lookalikeNotes("user", users), ...lookalikeNotes("place", places)],
     passedOver: surveyed.passedOver.map(({ file, reason }) => ({ file, reason })),
     placeTable: settings.places ? { rows: surveyed.places.length, rejected: placesTally.rejected, matched } : null,
     rejections: rejections.slice(0, SHOWN_REJECTIONS).map(({ file, line, cause }) => ({ file, line, cause })),

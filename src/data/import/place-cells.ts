@@ -1,6 +1,7 @@
 import type { Point } from "../../core/geo.ts";
 import type { PlaceDetails } from "../../core/visit.ts";
-import { FLOAT_ID, isMissing, readCategory, readDegrees, readPoint, readText } from "./cells/values.ts";
+import { idReader } from "./cells/ids.ts";
+import { readCategory, readDegrees, readPoint, readText } from "./cells/values.ts";
 import type { Columns } from "./columns.ts";
 import { BadRow } from "./refusals.ts";
 
@@ -8,10 +9,18 @@ export function cellAt(row: string[], at: number | undefined): string {
   return at === undefined ? "" : (row[at] ?? "");
 }
 
-/** Whether a column's ids are all whole numbers, some perhaps written as "12.0". Ids such as "1.0, 1.1" are not. */
-export function holdsWholeNumbers(sample: string[][], at: number | undefined): boolean {
-  const cells = sample.map((row) => cellAt(row, at).trim()).filter((cell) => !isMissing(cell));
-  return !cells.some((cell) => /^-?\d+[.,]\d+$/.test(cell) && !FLOAT_ID.test(cell));
+/** Reads one field's ids from rows like those of `sample`. */
+export function idColumn(
+  field: "user" | "place",
+  columns: Columns,
+  sample: string[][],
+): (row: string[]) => string | null {
+  const at = columns[field];
+  const read = idReader(
+    field,
+    sample.map((row) => cellAt(row, at)),
+  );
+  return (row) => read(cellAt(row, at));
 }
 
 /** Reads a row's coordinates as they are written, possible or not. */

@@ -6,9 +6,9 @@ import { isMissing } from "./cells/values.ts";
 import { checkCoordinates, checkNotTrack, checkOneUser, readable } from "./checks.ts";
 import { type Columns, findColumns, listHeader } from "./columns.ts";
 import { settleDateOrder } from "./date-order.ts";
-import { rolesOf, simplified } from "./header-names.ts";
+import { hasRole, type Role, simplified } from "./header-names.ts";
 import type { DateOrder, Settings } from "./options.ts";
-import { cellAt, detailsReader, holdsWholeNumbers } from "./place-cells.ts";
+import { cellAt, detailsReader, idColumn } from "./place-cells.ts";
 import { badFile, LIMITS, NotVisits, pastLimit } from "./refusals.ts";
 import { sampleOf, type Table } from "./table.ts";
 
@@ -21,7 +21,8 @@ export interface Plan {
   dateOrder: DateOrder | undefined;
   /** As the option of that name, where the user, the header or the format says. */
   clock: Settings["clock"];
-  wholeIds: { user: boolean; place: boolean };
+  userId(row: string[]): string | null;
+  placeId(row: string[]): string | null;
   /** Whether a row with no place id is clustered, and not rejected. */
   clusters: boolean;
   /** The zone at the first coordinates, for rows above them that have none. */
@@ -47,8 +48,7 @@ export function dataSetOf({ header }: Table): string | undefined {
 
 /** Throws if nothing in the header could be a time. It comes first, as the other columns of such a table do not matter. */
 function checkHasTime({ name, header }: Table, given: Settings["columns"]): void {
-  const roles = header.map(rolesOf);
-  const has = (...wanted: string[]) => roles.some((ranks) => [...ranks.keys()].some((role) => wanted.includes(role)));
+  const has = (...roles: Role[]) => hasRole(header, ...roles);
   if (header.length === 0) throw new NotVisits(name, "is empty", "Export it again.");
   if (given.time || (given.time !== "" && has("time", "date"))) return;
   const columns = `Its columns are ${listHeader(header)}`;
@@ -79,8 +79,7 @@ export async function planOf(table: Table, settings: Settings, hasPlaces: boolea
     throw pastLimit(`${name} is past the limit of ${LIMITS.columns} columns.`, "Give one row for each visit.");
   }
   const dataSet = dataSetOf(table);
-  // LibCity's "type" is the kind of record, and not a category.
-  const given = table.personal ? {} : { ...(dataSet === "LibCity" && { category: "" }), ...settings.columns };
+  const given = table.personal ? {} : settings.columns;
   checkHasTime(table, given);
   const sample = await sampleOf(table);
   if (sample.length === 0) throw new NotVisits(name, "has a header and no rows", "Export it again.");
@@ -110,7 +109,8 @@ export async function planOf(table: Table, settings: Settings, hasPlaces: boolea
     dateOrder,
     clock: settings.clock ?? clockOf(header[time]!.trim(), header),
     firstZone: firstPoint && zoneAt(firstPoint),
-    wholeIds: { user: holdsWholeNumbers(sample, columns.user), place: holdsWholeNumbers(sample, columns.place) },
+    userId: idColumn("user", columns, sample),
+    placeId: idColumn("place", columns, sample),
     clusters:
       columns.place === undefined ||
       (noIds && sample.length > 1) ||

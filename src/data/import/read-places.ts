@@ -1,6 +1,5 @@
 import { parseInput } from "../../core/errors.ts";
 import type { PlaceEntry } from "../../core/visit.ts";
-import { readId } from "./cells/values.ts";
 import { checkCoordinates } from "./checks.ts";
 import { findColumns, listHeader } from "./columns.ts";
 import { eachRow, emptyTally, type Tally } from "./each-row.ts";
@@ -9,7 +8,7 @@ import { Text } from "./files/text.ts";
 import { tablesOf } from "./formats/recognise.ts";
 import { rolesOf, simplified } from "./header-names.ts";
 import { type ImportOptions, importOptionsSchema, type Settings } from "./options.ts";
-import { cellAt, detailsReader, holdsWholeNumbers } from "./place-cells.ts";
+import { detailsReader, idColumn } from "./place-cells.ts";
 import { BadRow, badFile } from "./refusals.ts";
 import { sampleOf, type Table } from "./table.ts";
 
@@ -34,9 +33,9 @@ export async function placesIn(table: Table, settings: Settings, tally: Tally): 
   }
   checkCoordinates(table, sample, columns, given);
   const detailsOf = detailsReader(table.header, columns);
-  const whole = holdsWholeNumbers(sample, columns.place);
+  const placeId = idColumn("place", columns, sample);
   function read(row: string[]): PlaceEntry {
-    const place = readId(cellAt(row, columns.place), "place", whole);
+    const place = placeId(row);
     if (place === null) throw new BadRow("the place is missing");
     return { place, ...detailsOf(row) };
   }

@@ -3,6 +3,7 @@ import { headersOf } from "./columns.ts";
 import type { Rejection, Tally } from "./each-row.ts";
 import type { Role } from "./header-names.ts";
 import type { DateOrder, Settings } from "./options.ts";
+import { quoted } from "./refusals.ts";
 import type { Survey } from "./survey.ts";
 import { DEFAULT_USER, type Noticed, type ZoneSource } from "./visit-reader.ts";
 
@@ -37,6 +38,8 @@ export interface ImportReport {
   from: string;
   to: string;
   files: FileReport[];
+  /** Doubts about the files taken together. */
+  notes: string[];
   /** Files that hold something other than visits. */
   passedOver: { file: string; reason: string }[];
   /** The `--places` table: its usable rows, its bad ones, and how many of the visited places it describes. */
@@ -129,4 +132,20 @@ export function fileReport(
     skipped: tally.skipped + (table.skipped ?? 0),
     notes: notesOn(plan, noticed, tally.rows - tally.rejected, settings),
   };
+}
+
+/** More ids than this are not compared, as case alone often parts such ids by design. */
+const COMPARED_IDS = 100_000;
+
+/** Ids are never merged, but two that differ only as a slip of typing would are pointed out. */
+export function lookalikeNotes(field: string, ids: Set<string>): string[] {
+  const firstSpellings = new Map<string, string>();
+  for (const id of ids.size <= COMPARED_IDS ? ids : []) {
+    const key = id.normalize("NFKC").toLowerCase().replace(/\.$/, "");
+    const first = firstSpellings.get(key);
+    if (first !== undefined)
+      return [`The ${field} ids ${quoted(first)} and ${quoted(id)} look alike, and were kept apart.`];
+    firstSpellings.set(key, id);
+  }
+  return [];
 }

@@ -4,7 +4,7 @@ import { emptyTally, type Tally } from "./each-row.ts";
 import { type Source, Sources } from "./files/sources.ts";
 import { Text } from "./files/text.ts";
 import { SAVE_AS, tablesOf } from "./formats/recognise.ts";
-import { rolesOf } from "./header-names.ts";
+import { hasRole } from "./header-names.ts";
 import type { Settings } from "./options.ts";
 import { dataSetOf, type Plan, planOf } from "./plan.ts";
 import { placesIn, placesUnder } from "./read-places.ts";
@@ -27,10 +27,17 @@ interface Found {
 }
 
 const isGeo = ({ table }: Found) => table.header[0]?.trim() === "geo_id";
+const namesUsers = ({ header }: Table) => hasRole(header, "user") && hasRole(header, "time", "date");
 const stemOf = (name: string) => name.replace(/\.(dyna|geo)(\.\w+)?$/i, "");
 
 /** Joins LibCity's visits to its places: the .geo file among the others, or the one that lies beside them. */
-async function joinGeo(plan: Plan, source: Source, all: Found[], settings: Settings): Promise<Table | undefined> {
+async function joinGeo(
+  plan: Plan,
+  source: Source,
+  all: Found[],
+  sources: Sources,
+  settings: Settings,
+): Promise<Table | undefined> {
   const geos = all.filter(isGeo);
   const beside = `${stemOf(source.name)}.geo`;
   let geo = (
@@ -38,7 +45,6 @@ async function joinGeo(plan: Plan, source: Source, all: Found[], settings: Setti
   )?.table;
   const path = settings.places ?? (existsSync(beside) ? beside : undefined);
   if (!geo && path) {
-    const sources = new Sources();
     for await (const one of sources.under(path)) [geo] = await tablesOf(new Text(one, settings.encoding), settings);
   }
   // Its Foursquare times are local, though they end in Z.
@@ -76,12 +82,16 @@ async function planAll(paths: string[], sources: Sources, settings: Settings) {
   for (const { text, table } of all) {
     const { source } = text;
     // An app's export also lists photos, tips and reviews, with times and places that are not visits.
-    if (app && !table.personal && !source.named && !table.header.some((name) => rolesOf(name).has("user"))) {
+    if (app && !table.personal && !source.named && !hasRole(table.header, "user")) {
       noting(source)(new NotVisits(table.name, `lies beside a ${app} export and is not its visits`, "Name it."));
       continue;
     }
+    if (source.workbook && !namesUsers(table) && all.some((other) => other.text === text && namesUsers(other.table))) {
+      noting(source)(new NotVisits(table.name, "is a sheet with no visits by users, unlike another", "Save it apart."));
+      continue;
+    }
     const plan = await planOf(table, settings, settings.places !== undefined).catch(noting(source));
-    if (plan && dataSetOf(table) === "LibCity") joined.add((await joinGeo(plan, source, all, settings))?.name);
+    if (plan && dataSetOf(table) === "LibCity") joined.add((await joinGeo(plan, source, all, sources, settings))?.name);
     if (plan) plans.push({ ...plan, text });
   }
   for (const [refusal, source] of refusals) {

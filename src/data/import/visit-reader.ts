@@ -1,8 +1,9 @@
 import { localHour, type TypedTime } from "../../core/time.ts";
 import type { PlaceDetails, PlaceEntry, Visit } from "../../core/visit.ts";
 import { momentOf, namedZone, type Zone, zoneAt } from "../../core/zones.ts";
-import { readOffset, readTimeCell, remembering } from "./cells/times.ts";
-import { detached, readId, readText } from "./cells/values.ts";
+import { detached, remembering } from "./cells/remembering.ts";
+import { readOffset, readTimeCell } from "./cells/times.ts";
+import { readText } from "./cells/values.ts";
 import type { Clusters } from "./clusters.ts";
 import type { Settings } from "./options.ts";
 import { cellAt, detailsReader } from "./place-cells.ts";
@@ -37,7 +38,7 @@ const UTC: Zone = () => 0;
 
 /** The one validation that every format's rows go through. `read` throws a BadRow for a row that it cannot use. */
 export function visitReader(plan: Plan, { settings, places, clusters }: Context) {
-  const { columns, wholeIds, dateOrder, clock, geo } = plan;
+  const { columns, dateOrder, clock, geo } = plan;
   const detailsOf = detailsReader(plan.table.header, columns);
   const offsetOf = remembering(readOffset);
   const given = settings.tz === undefined ? undefined : namedZone(settings.tz);
@@ -55,7 +56,7 @@ export function visitReader(plan: Plan, { settings, places, clusters }: Context)
   let lastZone = plan.firstZone;
 
   function placeOf(row: string[], { lat, lon, name }: PlaceDetails): string {
-    const id = columns.place === undefined ? null : readId(cellAt(row, columns.place), "place", wholeIds.place);
+    const id = plan.placeId(row);
     if (id !== null) return id;
     if (plan.clusters && lat !== null && lon !== null) {
       noticed.clustered++;
@@ -95,10 +96,7 @@ export function visitReader(plan: Plan, { settings, places, clusters }: Context)
 
   function read(row: string[]): Visit {
     const time = typedTime(row);
-    const user =
-      columns.user === undefined
-        ? (settings.user ?? DEFAULT_USER)
-        : readId(cellAt(row, columns.user), "user", wholeIds.user);
+    const user = columns.user === undefined ? (settings.user ?? DEFAULT_USER) : plan.userId(row);
     if (user === null) throw new BadRow("the user is missing");
     const own = columns.offset === undefined ? null : offsetOf(cellAt(row, columns.offset));
     const said = detailsOf(row);

@@ -3,7 +3,8 @@ import { namedZone, type Zone } from "../../../core/zones.ts";
 import { type DateOrder, isZoneName } from "../options.ts";
 import { BadRow, quoted } from "../refusals.ts";
 import { type DayReadings, readDay } from "./dates.ts";
-import { detached, isMissingNumber, typedNumber } from "./values.ts";
+import { remembering } from "./remembering.ts";
+import { isMissingNumber, THOUSANDS, typedNumber, ungrouped } from "./values.ts";
 
 /** Only abbreviations that mean one thing. CST, IST and BST each mean several. */
 const ZONE_HOURS: Record<string, number> = {
@@ -47,19 +48,6 @@ function offsetOf(text: string): number | undefined {
     ? Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes))
     : ZONE_HOURS[text.toUpperCase()]! * 60;
   return Math.abs(offsetMin) <= MAX_OFFSET_MIN ? offsetMin || 0 : undefined;
-}
-
-/** Remembers answers, as a file repeats few days and offsets. */
-export function remembering<T>(compute: (text: string) => T): (text: string) => T {
-  const known = new Map<string, T>();
-  return (text) => {
-    let answer = known.get(text);
-    if (answer === undefined) {
-      answer = compute(text);
-      if (known.size < 100_000) known.set(detached(text), answer);
-    }
-    return answer;
-  };
 }
 
 /** An offset column: a zone's name, a signed clock, or a number whose size tells hours, minutes, seconds or ms. */
@@ -143,8 +131,10 @@ function spelledTime(cell: string, order: DateOrder | undefined): TypedTime | un
 const PACKED_DATE = /^(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?$/;
 const ROUNDED = /^\d[.,]\d{0,7}E\+\d+$/;
 
+const countIn = (text: string) => typedNumber(text.length > 10 && THOUSANDS.test(text) ? ungrouped(text) : text);
+
 export function readTimeCell(cell: string, order: DateOrder | undefined): TypedTime {
-  const number = cell.includes(":") || PACKED_DATE.test(cell.trim()) ? Number.NaN : typedNumber(cell);
+  const number = cell.includes(":") || PACKED_DATE.test(cell.trim()) ? Number.NaN : countIn(cell.trim());
   if (number > 1e6 && ROUNDED.test(cell.trim())) {
     throw new BadRow(`the time ${quoted(cell)} was rounded by a spreadsheet (save that column as text)`);
   }

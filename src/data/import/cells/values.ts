@@ -1,5 +1,4 @@
 import type { Point } from "../../../core/geo.ts";
-import { MAX_ID_LENGTH } from "../../../core/visit.ts";
 import { BadRow, quoted } from "../refusals.ts";
 
 /** How databases, pandas, R and spreadsheets write "nothing". "NA" and "None" are left alone: they can be names. */
@@ -30,27 +29,6 @@ export function readText(cell: string): string | null {
   return text.length <= 4 && NOTHING.has(text) ? null : text;
 }
 
-const SPREADSHEET_ERROR = /^#(REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|#+)$/;
-const SCIENTIFIC = /^\d(?:[.,](\d+))?e\+(\d+)$/i;
-
-/** Whole numbers that a float column turned into "12.0". */
-export const FLOAT_ID = /^(-?\d+)[.,]0+$/;
-
-/** `whole` says that the column holds whole numbers, so that "12.0" is the id 12. */
-export function readId(cell: string, field: string, whole: boolean): string | null {
-  const id = readText(cell);
-  if (id === null) return null;
-  if (id.length > MAX_ID_LENGTH) throw new BadRow(`the ${field} id is longer than ${MAX_ID_LENGTH} characters`);
-  if (!/[.,+#]/.test(id)) return id;
-  if (SPREADSHEET_ERROR.test(id)) throw new BadRow(`the ${field} is the spreadsheet error ${id}`);
-  const [scientific, decimals = "", exponent] = SCIENTIFIC.exec(id) ?? [];
-  if (scientific && decimals.length < Number(exponent)) {
-    throw new BadRow(`the ${field} id ${quoted(id)} was rounded by a spreadsheet (save that column as text)`);
-  }
-  if (scientific) return (id.charAt(0) + decimals).replace(new RegExp(`(?<=^.{${Number(exponent) + 1}})0+$`), "");
-  return whole ? id.replace(FLOAT_ID, "$1") : id;
-}
-
 /** The first name in a list of categories, as Gowalla and Foursquare print them, or the first of a list of names. */
 const LISTED_NAME = /^\[.*?["']name["']:\s*u?(["'])(.*?)\1\s*[,;}]|^\[\s*u?(["'])(.*?)\3\s*[,\]]/;
 
@@ -59,6 +37,9 @@ export function readCategory(cell: string): string | null {
   const [listed, , named, , first] = LISTED_NAME.exec(cell.slice(0, 2000)) ?? [];
   return cell === "[]" ? null : readText(listed ? (named ?? first)! : cell);
 }
+
+export const THOUSANDS = /^[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*$/;
+export const ungrouped = (text: string) => text.replace(/\D/g, "");
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const DEGREES = /^([NSEW+-]?)([\d.]+)[°º]?(?:([\d.]+)['′](?:([\d.]+)(?:"|′′|''))?)?([NSEW-]?)$/i;
@@ -78,7 +59,7 @@ export function readDegrees(cell: string, field: string): number | null {
   const typed = typedNumber(cell);
   if (Number.isFinite(typed)) return typed;
   const [, before, whole, minutes = 0, seconds = 0, after] =
-    DEGREES.exec(cell.replace(/\s/g, "").replace(",", ".").replace("″", '"').replace("−", "-")) ?? [];
+    DEGREES.exec(cell.slice(0, 64).replace(/\s/g, "").replace(",", ".").replace("″", '"').replace("−", "-")) ?? [];
   const degrees = Number(whole) + Number(minutes) / 60 + Number(seconds) / 3600;
   if (Number.isNaN(degrees)) throw new BadRow(`the ${field} ${quoted(cell)} is not a number`);
   return /[SW-]/i.test(`${before}${after}`) ? -degrees : degrees;
@@ -90,22 +71,20 @@ const WKT = new RegExp(String.raw`^(?:SRID=4326;)?POINT ?Z? ?\( ?${NUMBER} ${NUM
 const ARRAY = new RegExp(String.raw`^\[ ?${NUMBER}, ?${NUMBER}(?:,[^,]*)?\]$`, "i");
 const PAIR = new RegExp(String.raw`^(?:geo:|\()?${NUMBER}°?(?:[,;] ?| )${NUMBER}°?\)?$`, "i");
 
+const pointText = (cell: string) => cell.trim().slice(0, 200).replace(/\s+/g, " ").replaceAll("−", "-");
+
 export function looksLikePoint(cell: string): boolean {
-  return WKT.test(cell.trim()) || ARRAY.test(cell.trim()) || (PAIR.test(cell.trim()) && cell.includes("."));
+  const text = pointText(cell);
+  return WKT.test(text) || ARRAY.test(text) || (PAIR.test(text) && text.includes("."));
 }
 
 /** Both coordinates in one cell. A header such as "latlng" or "lonlat" says which comes first. */
 export function readPoint(cell: string, header: string): Point | null {
-  const text = cell.trim();
+  const text = pointText(cell);
   if (isMissingNumber(text) || /^(\[\]|POINT EMPTY)$/i.test(text)) return null;
   const pair = PAIR.exec(text);
   const [, first, second] = pair ?? WKT.exec(text) ?? ARRAY.exec(text) ?? [];
   if (first === undefined) throw new BadRow(`the coordinates ${quoted(cell)} are not a point`);
   const latFirst = pair ? !/l(on|ng).*lat/i.test(header) : /lat.*l(on|ng)/i.test(header) && !WKT.test(text);
   return latFirst ? { lat: Number(first), lon: Number(second) } : { lat: Number(second), lon: Number(first) };
-}
-
-/** A copy that shares nothing with the chunk it was cut from. Keeping the cut itself would keep the whole chunk. */
-export function detached(text: string): string {
-  return Buffer.from(text).toString();
 }

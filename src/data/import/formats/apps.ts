@@ -1,3 +1,4 @@
+import { hasRole } from "../header-names.ts";
 import { NotVisits } from "../refusals.ts";
 import { batchesOf, type Table } from "../table.ts";
 import { cellOf, dig, isObject } from "./records.ts";
@@ -85,8 +86,8 @@ const APPS: App[] = [
       // A table of one's own may use these two names too, but it has no venue object.
       const isSwarm = (entry: unknown) =>
         isCheckin(entry) && (isObject(dig(entry, "venue")) || dig(entry, "type") === "checkin");
-      const users = new Set(entries.map((entry) => firstOf(entry, ["user.id", "userId", "user_id"])).filter(Boolean));
-      return entries.some(isSwarm) && users.size <= 1 ? entries : undefined;
+      const namesUser = (entry: unknown) => isObject(entry) && hasRole(Object.keys(entry), "user");
+      return entries.some(isSwarm) && !entries.every(namesUser) ? entries : undefined;
     },
     isVisit: (entry) => firstOf(entry, ["venue", "lat", "location.lat", "location.name"]) !== undefined,
     columns: {
@@ -120,7 +121,7 @@ export function appTable(name: string, document: unknown): Table | undefined {
     );
     const skipped = rows.filter((row) => row.length === 0).length;
     if (skipped === all.length) {
-      const reason = `is a ${format} export with no visits to a place, only ${skipped} other entries such as journeys`;
+      const reason = `is a ${format} export with no visits to a place, only entries such as journeys (${skipped})`;
       throw new NotVisits(name, reason, "Import the whole export, or a period with visits in it.");
     }
     const header = Object.keys(columns);

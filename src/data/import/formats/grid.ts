@@ -27,6 +27,9 @@ const HEADERLESS = {
 
 const isTime = (cell: string) => /\d:\d\d/.test(cell) && Object.values(dateIn(cell).readings).some(Boolean);
 
+/** What no header is called. */
+const isDatum = (cell: string) => isTime(cell) || typedNumber(cell) > 1e8;
+
 function hasShape(row: string[], header: string[]): boolean {
   const fits = (name: string, at: number) => {
     const cell = row[at]!;
@@ -44,7 +47,7 @@ export function findLayout(rows: string[][], given: Settings["columns"]): Layout
     Object.values(given).flatMap((name) => (/^\d*$/.test(name) ? [] : name.split("+").map(simplified))),
   );
   const known = (cell: string) => wanted.has(simplified(cell)) || rolesOf(cell).size > 0;
-  const scores = top.map((row) => (row.some(isTime) ? 0 : row.filter(known).length));
+  const scores = top.map((row) => (row.some(isDatum) ? 0 : row.filter(known).length));
   const score = Math.max(0, ...scores);
   const headed = { header: rows[scores.indexOf(score)]!, above: scores.indexOf(score) + 1, score };
   if (score >= 2) return headed;
@@ -54,15 +57,16 @@ export function findLayout(rows: string[][], given: Settings["columns"]): Layout
     // A row of words as wide as the data is a header in some other language, and it may be in some other order.
     const hasHeader = top[firstData - 1]?.filter((cell) => /\p{L}/u.test(cell)).length === header.length;
     if (!hasHeader && shaped * 2 > top.slice(firstData).filter((row) => !isBlank(row)).length) {
-      return { header, above: firstData, score: header.length, format };
+      // Bad rows at the very top are still rows, to be rejected and not passed over as a title.
+      const above = top.findIndex((row) => row.length >= header.length && row.slice(1).some((cell) => /\d/.test(cell)));
+      return { header, above, score: header.length, format };
     }
   }
   if (score === 1) return headed;
   const filled = top.map((row) => row.filter((cell) => cell.trim() !== "").length);
   const widest = filled.indexOf(Math.max(...filled));
   const first = rows[widest] ?? [];
-  if (!first.some((cell) => isTime(cell) || typedNumber(cell) > 1e8))
-    return { header: first, above: widest + 1, score: 0 };
+  if (!first.some(isDatum)) return { header: first, above: widest + 1, score: 0 };
   return { header: first.map((_, at) => `column ${at + 1}`), above: firstData < 0 ? widest : firstData, score: 0 };
 }
 

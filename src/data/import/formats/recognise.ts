@@ -5,7 +5,7 @@ import { NotVisits } from "../refusals.ts";
 import type { Table } from "../table.ts";
 import { rawFixes } from "./apps.ts";
 import { delimitedTable } from "./delimited.ts";
-import { jsonTables } from "./json.ts";
+import { jsonTable } from "./json.ts";
 
 export const SAVE_AS = "Give visits as CSV, TSV, JSON, JSON Lines, Parquet or xlsx.";
 export const FIND_STAYS = "Find the stays in them first, for example with trackintel, and import those.";
@@ -34,9 +34,10 @@ export async function tablesOf(text: Text, settings: Settings): Promise<Table[]>
   if (/^\s*<[\s\S]*<(trkpt|gx:Track)\b/.test(start)) throw rawFixes(source.name, FIND_STAYS);
   if (/^\s*<[?!a-z]/i.test(start) && /<\/|\/>/.test(start))
     throw new NotVisits(source.name, "is XML or HTML", SAVE_AS, false);
-  if (!/^\s*(\{|\[\s*([[\]{"\d/]|$))/.test(start)) return [await delimitedTable(text, settings.columns)];
-  const tables = await jsonTables(text, start, settings.columns);
-  if (tables.length > 0) return tables;
+  if (!/^\s*((\/\/|```)[^\r\n]*[\r\n]\s*){0,20}(\{|\[\s*([[\]{"\d/]|$))/.test(start))
+    return [await delimitedTable(text, settings.columns)];
+  const table = await jsonTable(text, start, settings.columns);
+  if (table) return [table];
   throw new NotVisits(
     source.name,
     "is JSON with no list of visits in it",

@@ -1,0 +1,19 @@
+/** A copy that shares nothing with the chunk it was cut from. Keeping the cut itself would keep the whole chunk. */
+export function detached(text: string): string {
+  return Buffer.from(text).toString();
+}
+
+const MAX_ANSWERS = 100_000;
+
+/** Remembers answers, as a file repeats few days, offsets and keys. */
+export function remembering<T>(compute: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    let answer = known.get(text);
+    if (answer === undefined) {
+      answer = compute(text);
+      if (known.size < MAX_ANSWERS && text.length < 256) known.set(detached(text), answer);
+    }
+    return answer;
+  };
+}
