@@ -1,0 +1,49 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import Papa from "papaparse";
+import { afterAll } from "vitest";
+import type { Visit } from "../../src/core/visit.ts";
+import { generateCity } from "../../src/data/demo/generated-city.ts";
+import type { CaseLine } from "../../src/eval/case-line.ts";
+
+/** Paths in a folder that is removed after the test file. */
+export function scratch(): (name: string) => string {
+  const folder = mkdtempSync(join(tmpdir(), "whither-eval-"));
+  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  return (name) => join(folder, name);
+}
+
+/** The generated city, moved ashore: the importer takes coordinates at sea for swapped ones. */
+export const cityOver = (days: number): Visit[] =>
+  [...generateCity({ residents: 10, days })]
+    .flat()
+    .map((visit) => ({ ...visit, lat: visit.lat! + 7 }))
+    .sort((a, b) => a.atMs - b.atMs);
+
+/** Too short for `fit` to train on, which keeps tests quick. It still draws lessons. */
+export const CITY = cityOver(14);
+
+export function writeVisits(path: string, visits = CITY): string {
+  const rows = visits.map(({ user, place, atMs, offsetMin, lat, lon, category, name }) => {
+    return { user, place, time: new Date(atMs).toISOString(), offset: offsetMin, lat, lon, category, name };
+  });
+  writeFileSync(path, Papa.unparse(rows));
+  return path;
+}
+
+/** A log's cases, less their timings. */
+export function casesIn(path: string): Omit<CaseLine, "elapsedMs">[] {
+  const lines = readFileSync(path, "utf8").trim().split("\n");
+  return lines.map((line) => JSON.parse(line)).flatMap(({ elapsedMs, ...line }) => (line.type === "case" ? line : []));
+}
+
+export function caseLine(fields: Partial<CaseLine>): CaseLine {
+  return {
+    ...{ type: "case", index: 0, user: "u", at: "2024-01-01T00:00:00Z", actual: "p", rank: null, places: [] },
+    ...{ labels: { previous: null, actual: "p", places: [] }, revisit: true, activity: "normal", sparse: false },
+    ...{ categoryHit: true, errorKm: 0, inPool: true, poolSize: 10, attempts: 1, engine: "local", asked: false },
+    ...{ fallbacks: [], mended: [], notices: [], error: null, tokens: 0, elapsedMs: 1, learned: [] },
+    ...fields,
+  };
+}
