@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Agent } from "../agents/agent.ts";
 import { agentOptionsSchema } from "../agents/options.ts";
-import { parseInput } from "../src/core/errors.ts";
+import { parseInput, WhitherError } from "../src/core/errors.ts";
 import { wiringFaults } from "./wiring.ts";
 
 export { findAgent } from "./wiring.ts";
@@ -86,5 +86,11 @@ function flattened(input: TopologyInput, subject: string): unknown {
  */
 export function defineTopology(input: TopologyInput): Topology {
   const subject = input.name === undefined ? "The topology" : `The topology "${input.name}"`;
-  return parseInput(topologySchema, flattened(input, subject), subject, "invalid-topology");
+  const fields = flattened(input, subject) as Fields;
+  const { loop, critique } = fields;
+  if (loop && critique?.retries !== undefined && !Number.isFinite(critique.retries)) {
+    const cause = `${subject} is not valid (the loop from "${loop.from}" to "${loop.to}" is unbounded).`;
+    throw new WhitherError("invalid-topology", cause, 'Set "critique.retries" to a whole number.');
+  }
+  return parseInput(topologySchema, fields, subject, "invalid-topology");
 }

@@ -2,6 +2,7 @@ import type { Agent } from "../agents/agent.ts";
 import { BASELINES } from "../agents/baselines/counting.ts";
 import { vote } from "../agents/baselines/vote.ts";
 import { AGENTS } from "../agents/index.ts";
+import { sidSelector } from "../agents/sid-selector.ts";
 import type { Slot } from "../src/core/blackboard.ts";
 import { stateSchema } from "./state.ts";
 
@@ -16,7 +17,7 @@ export interface Wiring {
 export const OPEN = "open";
 export const REPORT = "report";
 
-const NAMEABLE = [...AGENTS, ...BASELINES, vote];
+const NAMEABLE = [...AGENTS, sidSelector, ...BASELINES, vote];
 
 export function findAgent({ agents }: Pick<Wiring, "agents">, name: string): Agent | undefined {
   return [...agents, ...NAMEABLE].find((agent) => agent.name === name);

@@ -3,11 +3,14 @@ import { buildPredictionGraph } from "../graphs/prediction-graph.ts";
 import { topologyOf } from "../graphs/topologies/index.ts";
 import type { Topology } from "../graphs/topology.ts";
 import { formatInstant } from "./core/time.ts";
+import { modelsFromEnvironment } from "./engine/chat.ts";
 import { DEMO_QUERY, openDemo } from "./engine/demo.ts";
+import { loadTopology } from "./engine/load-topology.ts";
 import { Whither } from "./engine/whither.ts";
 
 const workspace = process.env.WHITHER_WORKSPACE || (existsSync(".whither") ? ".whither" : undefined);
-const whither = workspace ? await Whither.open({ workspace, create: false }) : await openDemo();
+const models = modelsFromEnvironment(process.env);
+const whither = workspace ? await Whither.open({ workspace, create: false, models }) : await openDemo({ models });
 
 const latest = (await whither.world.current()).history.before(Infinity).visits().at(-1);
 const example = workspace ? latest && { user: latest.user, at: formatInstant(latest.atMs) } : DEMO_QUERY;
@@ -27,4 +30,8 @@ export function studioGraph(choice: string | Topology) {
 export const full = studioGraph("full");
 export const intent_poi = studioGraph("intent-poi");
 export const zhmf = studioGraph("zhmf");
+export const gnpr_sid = studioGraph("gnpr-sid");
 export const { feedback } = whither;
+
+/** The topology or file that WHITHER_TOPOLOGY names. A JSON file is read again for each run. */
+export const custom = async () => studioGraph(await loadTopology(process.env.WHITHER_TOPOLOGY || undefined));

@@ -2,10 +2,11 @@ import { WhitherError } from "../../src/core/errors.ts";
 import type { Topology } from "../topology.ts";
 import { baselines } from "./baselines.ts";
 import { full } from "./full.ts";
+import { gnprSid } from "./gnpr-sid.ts";
 import { intentPoi } from "./intent-poi.ts";
 import { zhmf } from "./zhmf.ts";
 
-export const TOPOLOGIES: readonly Topology[] = [full, intentPoi, zhmf, ...baselines];
+export const TOPOLOGIES: readonly Topology[] = [full, intentPoi, zhmf, gnprSid, ...baselines];
 
 /** A built-in topology by name, or the topology itself. */
 export function topologyOf(choice: string | Topology = full): Topology {

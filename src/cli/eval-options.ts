@@ -7,7 +7,11 @@ import { repeated, wholeNumber } from "./options.ts";
 
 export type EvalFlags = ReadingFlags &
   ModelFlags &
-  Omit<SettingsInput, "files" | "reading" | "models" | "topology"> & { topology?: string; overwrite?: boolean };
+  Omit<SettingsInput, "files" | "reading" | "models" | "topology"> & {
+    topology?: string;
+    overwrite?: boolean;
+    fits?: string;
+  };
 
 function choice(flags: string, description: string, choices: readonly string[]): Option {
   return new Option(flags, description).choices(choices);
@@ -16,7 +20,6 @@ function choice(flags: string, description: string, choices: readonly string[]):
 /** The flags that `eval` and `sweep` share. */
 export function withEvalFlags(command: Command): Command {
   command
-    .argument("<files...>", "files of visits; three named train, val and test are taken as filtered and split")
     .addOption(choice("--protocol <name>", "which cases (default: every-visit)", PROTOCOLS))
     .addOption(choice("--split <part>", "tune on val, and report test (default: test)", ["val", "test"]))
     .option("--topology <name|file>", "which agents run (default: full)")
@@ -29,6 +32,7 @@ export function withEvalFlags(command: Command): Command {
     .option("--from-scratch", "fit from random weights, not from the shipped ones")
     .option("--train-on <file>", "fit on another city instead; repeat it for several files", repeated)
     .option("--fitted <workspace>", "score the models that this workspace has fitted, in place of training them")
+    .option("--fits <folder>", "keep what is fitted here, for later runs to share")
     .option("--seed <n>", "the random seed (default: 1)", wholeNumber(0))
     .option("--overwrite", "replace an existing log, which otherwise is resumed");
   return withReadingFlags(command);

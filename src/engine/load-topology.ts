@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { TOPOLOGIES, topologyOf } from "../../graphs/topologies/index.ts";
+import { topologyOf } from "../../graphs/topologies/index.ts";
 import { defineTopology, isRecord, type Topology, type TopologyInput } from "../../graphs/topology.ts";
 import { messageOf, WhitherError } from "../core/errors.ts";
 
@@ -35,17 +35,10 @@ async function contentOf(path: string): Promise<Record<string, unknown>> {
   return content;
 }
 
-/** A JSON file cannot import an agent, so it may name any that a built-in topology brings. */
-function withBuiltInAgents(fields: Record<string, unknown>): Record<string, unknown> {
-  const { steps, agents } = fields;
-  if (!Array.isArray(steps) || agents !== undefined || "extends" in fields) return fields;
-  return { ...fields, agents: TOPOLOGIES.flatMap((known) => known.agents).filter(({ name }) => steps.includes(name)) };
-}
-
 async function load(choice: unknown, folder: string, within: string[]): Promise<Topology> {
   if (isRecord(choice)) {
     const base = "extends" in choice && { extends: await load(choice.extends, folder, within) };
-    return defineTopology({ ...withBuiltInAgents(choice), ...base } as TopologyInput);
+    return defineTopology({ ...choice, ...base } as TopologyInput);
   }
   if (!FILE.test(String(choice))) return topologyOf(String(choice));
   const path = resolve(folder, String(choice));

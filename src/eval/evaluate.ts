@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { WhitherError } from "../core/errors.ts";
 import { connectModels, type ModelOptions } from "../engine/chat.ts";
 import type { ModelClient } from "../llm/client.ts";
@@ -6,9 +7,9 @@ import { type FittingOptions, trainFor } from "./fitting.ts";
 import { type DatasetReader, type Header, hashOf, planRun } from "./plan.ts";
 import { differences, LogWriter, type RunLog, readRunLog, type Summary, summaryOf } from "./run-log.ts";
 import { scoreCases } from "./scoring.ts";
-import { answeringModels, type SettingsInput } from "./settings.ts";
+import { answeringModels, type Settings, type SettingsInput } from "./settings.ts";
 
-export interface EvaluateOptions extends Omit<FittingOptions, "models"> {
+export interface EvaluateOptions extends Pick<FittingOptions, "cache" | "progress"> {
   /** The run log. If it holds part of this same run, the run goes on from there. */
   out?: string;
   /** Replace whatever `out` holds. */
@@ -39,6 +40,19 @@ function refuseIfChanged(path: string, changes: string[]): void {
   throw new WhitherError("invalid-input", cause, START_AGAIN);
 }
 
+function refuseIfInput(out: string, { files, trainOn = [], reading }: Settings): void {
+  const idOf = (path: string) => {
+    const found = statSync(path, { throwIfNoEntry: false, bigint: true });
+    return found ? `${found.dev} ${found.ino}` : path;
+  };
+  if (statSync(out, { throwIfNoEntry: false })?.isFile() === false) {
+    throw new WhitherError("invalid-input", `${out} is not a file.`, "Give --out a file, such as run.jsonl.");
+  }
+  if ([...files, ...trainOn, reading.places ?? []].flat().map(idOf).includes(idOf(out))) {
+    throw new WhitherError("invalid-input", `${out} is one of the input files.`, "Give another --out.");
+  }
+}
+
 /** What a log already holds of the run with this header. It refuses any other run's log, and any other file. */
 export async function resumable(path: string, header: Header): Promise<RunLog | undefined> {
   if (!statSync(path, { throwIfNoEntry: false })?.size) return undefined;
@@ -60,6 +74,7 @@ export async function evaluate(input: SettingsInput, options: EvaluateOptions = 
   const { progress, cache, connect = connectModels } = options;
   const plan = await planRun(input, options.read);
   const out = plan.settings.models.mode === "dry-run" ? undefined : options.out;
+  if (out !== undefined) refuseIfInput(out, plan.settings);
   const begun = out === undefined || options.overwrite ? undefined : await resumable(out, plan.header);
   const earlier = begun?.lines ?? [];
   if (begun) options.onResume?.(earlier.length, plan.cases.length);
@@ -76,6 +91,8 @@ export async function evaluate(input: SettingsInput, options: EvaluateOptions = 
     for await (const line of rest) {
       log?.write(line);
       lines.push(line);
+      // The local engine never waits, so signals and messages would otherwise go unheard until the end.
+      await setImmediate();
       progress?.("scoring", lines.length, plan.cases.length);
     }
     const summary = summaryOf(header, lines);

@@ -1,18 +1,23 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import type { Topology } from "../../graphs/topology.ts";
 import { WhitherError } from "../core/errors.ts";
 import type { Fitted, Progress } from "../core/fitted.ts";
 import type { Lesson } from "../core/lesson.ts";
+import { DEFAULT_SEED } from "../core/random.ts";
 import { formatInstant } from "../core/time.ts";
 import { History } from "../data/history/history.ts";
 import { openStore } from "../data/store/open.ts";
 import { fitLocal } from "../engine/fit.ts";
+import { sidOptionsFor } from "../engine/sid.ts";
 import type { ModelClient } from "../llm/client.ts";
 import { LOCAL_KIND } from "../models/local-model.ts";
+import { SID_KIND } from "../models/sid/sid-model.ts";
+import { trainSid, transferSid } from "../models/sid/train-sid.ts";
 import type { Dataset } from "./dataset.ts";
 import { hashOf, type Plan } from "./plan.ts";
 import { type Study, studyOf } from "./protocols.ts";
-import { answeringModels } from "./settings.ts";
+import { answeringModels, type Settings } from "./settings.ts";
 
 /** What was learned from the training part, as plain JSON. */
 export interface Training {
@@ -27,6 +32,8 @@ export interface FittingOptions {
   cache?: TrainingCache;
   progress?: Progress;
   models?: ModelClient | undefined;
+  /** Train only this kind. */
+  only?: string;
 }
 
 /** Keeps each training in a file, so that several runs or processes can share it. */
@@ -49,6 +56,8 @@ function sourceOf({ places }: Dataset, { training }: Study) {
   return { hash: hashOf([places, visits]), history: () => new History(places).add(training) };
 }
 
+type Source = ReturnType<typeof sourceOf>;
+
 async function fittedIn(workspace: string, { cases }: Plan): Promise<Fitted[]> {
   const store = await openStore(workspace, { create: false });
   const fitted = await store.fitted().finally(() => store.close());
@@ -65,36 +74,80 @@ async function fittedIn(workspace: string, { cases }: Plan): Promise<Fitted[]> {
   );
 }
 
+/** A seed in the topology wins over the evaluation's. */
+function sidOptionsOf(topology: Topology, seed: number) {
+  const options = sidOptionsFor(topology);
+  return options?.seed === DEFAULT_SEED ? { ...options, seed } : options;
+}
+
+/** The kinds of training that a run needs. Runs with the same signature share theirs. */
+export function trainingsNeeded(settings: Settings, topology: Topology) {
+  const { files, reading, protocol, seed, fromScratch, trainOn, fitted } = settings;
+  const needs = [
+    { kind: LOCAL_KIND, options: settings.fit && topology.fit && { fromScratch } },
+    { kind: SID_KIND, options: sidOptionsOf(topology, seed) },
+  ];
+  return needs
+    .filter(({ options }) => options)
+    .map((need) => ({ ...need, signature: hashOf([need, files, reading, protocol, seed, trainOn, fitted]) }));
+}
+
+interface Trainer {
+  plan: Plan;
+  own: Source;
+  /** The other city, where there is one to train on. */
+  elsewhere: Source | undefined;
+  /** Trains once for each set of `facts`, beside the seed and the kind's options. */
+  once(facts: unknown[], train: () => Promise<Training>): Promise<Training>;
+}
+
+async function trainLocal({ plan, own, elsewhere, once }: Trainer, options: FittingOptions): Promise<Training> {
+  const { settings, topology, header } = plan;
+  const { seed, fromScratch } = settings;
+  const source = elsewhere ?? own;
+  const models = settings.models.mode === "dry-run" ? undefined : options.models;
+  const { weights, prompts, topology: wiring } = header.hashes;
+  const asked = models && [answeringModels(settings), settings.models.mode, wiring, prompts];
+  const training = await once([source.hash, weights, asked], async () => {
+    const { progress } = options;
+    const { fitted, lessons } = await fitLocal(source.history(), { seed, fromScratch, progress, models, topology });
+    return { fitted: [fitted], lessons };
+  });
+  if (!elsewhere) return training;
+  // Another city's weights hold no ids and none of these visits, so every case may use them. Its lessons stay there.
+  return { fitted: training.fitted.map((fitted) => ({ ...fitted, reachMs: Number.MIN_SAFE_INTEGER })), lessons: [] };
+}
+
+async function trainIds({ plan, own, elsewhere, once }: Trainer, { progress }: FittingOptions): Promise<Training> {
+  const options = sidOptionsOf(plan.topology, plan.settings.seed);
+  const source = elsewhere ?? own;
+  const training = await once([source.hash], async () => ({
+    fitted: [await trainSid(source.history().before(Infinity), options, progress)],
+    lessons: [],
+  }));
+  if (!elsewhere) return training;
+  return once([source.hash, own.hash], async () => ({
+    fitted: [await transferSid(training.fitted[0]!, own.history().before(Infinity), progress)],
+    lessons: [],
+  }));
+}
+
 /** Fits what the topology needs, on the training part alone. */
 export async function trainFor(plan: Plan, options: FittingOptions = {}): Promise<Training> {
-  const { cache = (_, train) => train(), progress } = options;
+  const { cache = (_, train) => train(), only } = options;
   const { settings, topology, header } = plan;
-  const { seed, fromScratch, trainOn } = settings;
   const given = settings.fitted === undefined ? [] : await fittedIn(settings.fitted, plan);
-  const lacks = (wanted: string) => !given.some(({ kind }) => kind === wanted);
-  const keyOf = (kind: string, ...facts: unknown[]) =>
-    `${kind}-${hashOf([facts, seed, header.hashes.weights, header.versions.whither])}`;
-
-  const other = trainOn && (await plan.read(trainOn, { ...settings.reading, places: undefined }));
-  const elsewhere = other && sourceOf(other, studyOf(other, { ...settings, protocol: "every-visit" }));
   const trainings: Training[] = [{ fitted: given, lessons: [] }];
-
-  if (settings.fit && topology.fit && lacks(LOCAL_KIND)) {
-    const source = elsewhere ?? sourceOf(plan.dataset, plan.study);
-    const models = settings.models.mode === "dry-run" ? undefined : options.models;
-    const asked = models && [
-      answeringModels(settings),
-      settings.models.mode,
-      header.hashes.topology,
-      header.hashes.prompts,
-    ];
-    const local = await cache(keyOf(LOCAL_KIND, source.hash, fromScratch, asked), async () => {
-      const { fitted, lessons } = await fitLocal(source.history(), { seed, fromScratch, progress, models, topology });
-      return { fitted: [fitted], lessons };
-    });
-    // Another city's weights hold no ids and none of these visits, so every case may use them. Its lessons stay there.
-    const moved = local.fitted.map((fitted) => ({ ...fitted, reachMs: Number.MIN_SAFE_INTEGER }));
-    trainings.push(elsewhere ? { fitted: moved, lessons: [] } : local);
+  for (const { kind, options: how } of trainingsNeeded(settings, topology)) {
+    if ((only ?? kind) !== kind || given.some((fitted) => fitted.kind === kind)) continue;
+    const other = settings.trainOn && (await plan.read(settings.trainOn, { ...settings.reading, places: undefined }));
+    const trainer: Trainer = {
+      plan,
+      own: sourceOf(plan.dataset, plan.study),
+      elsewhere: other && sourceOf(other, studyOf(other, { ...settings, protocol: "every-visit" })),
+      once: (facts, train) => cache(`${kind}-${hashOf([facts, how, settings.seed, header.versions.whither])}`, train),
+    };
+    trainings.push(await (kind === LOCAL_KIND ? trainLocal : trainIds)(trainer, options));
   }
   return { fitted: trainings.flatMap(({ fitted }) => fitted), lessons: trainings.flatMap(({ lessons }) => lessons) };
 }

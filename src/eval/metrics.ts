@@ -1,6 +1,5 @@
 import { Tally } from "../core/tally.ts";
 import type { CaseLine } from "./case-line.ts";
-import { ACTIVITIES } from "./cases.ts";
 
 const within = (k: number) => (rank: number) => Number(rank <= k);
 const ndcg = (k: number) => (rank: number) => (rank <= k ? 1 / Math.log2(rank + 1) : 0);
@@ -18,6 +17,16 @@ export const GAINS = {
 export type Metric = keyof typeof GAINS;
 export const METRICS = Object.keys(GAINS) as Metric[];
 export type Accuracy = { n: number } & Record<Metric, number | null>;
+
+export const GROUPS = {
+  revisit: ({ revisit }) => revisit,
+  "first-visit": ({ revisit }) => !revisit,
+  inactive: ({ activity }) => activity === "inactive",
+  normal: ({ activity }) => activity === "normal",
+  "very-active": ({ activity }) => activity === "very-active",
+  sparse: ({ sparse }) => sparse,
+} satisfies Record<string, (line: CaseLine) => boolean>;
+export type Group = keyof typeof GROUPS;
 
 export const MISS_CAUSES = ["model-failure", "not-in-pool", "wrong-category", "misranked"] as const;
 const CALIBRATION_BINS = 10;
@@ -81,15 +90,11 @@ function counts(texts: string[]): { text: string; count: number }[] {
 /** Every figure of a run, from its case lines alone. */
 export function summarise(lines: CaseLine[]) {
   const of = <Key extends keyof CaseLine>(key: Key) => lines.map((line) => line[key]);
-  const among = (isIn: (line: CaseLine) => boolean) => accuracyOf(lines.filter(isIn));
   const [poolRecall, poolSize] = [of("inPool").includes(null) ? null : mean(of("inPool")), mean(of("poolSize"), 1)];
   const misses = Tally.of(lines, missCause);
-  const groups: Record<string, Accuracy> = {
-    revisit: among(({ revisit }) => revisit),
-    "first-visit": among(({ revisit }) => !revisit),
-    ...Object.fromEntries(ACTIVITIES.map((group) => [group, among(({ activity }) => activity === group)])),
-    sparse: among(({ sparse }) => sparse),
-  };
+  const groups = Object.fromEntries(
+    Object.entries(GROUPS).map(([name, isIn]) => [name, accuracyOf(lines.filter(isIn))]),
+  );
   return {
     ...accuracyOf(lines),
     categoryAcc1: mean(of("categoryHit")),

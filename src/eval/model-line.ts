@@ -9,7 +9,8 @@ import type { ClientParts, ModelClient } from "../llm/client.ts";
  * reaches them. With no model named the workspace is not even opened.
  */
 export class ModelLine {
-  models: ModelClient | undefined;
+  /** One for each run that named a model. */
+  readonly clients: ModelClient[] = [];
   readonly #workspace: string;
   readonly #parts: Omit<ClientParts, "cache">;
   #store: Store | undefined;
@@ -22,8 +23,9 @@ export class ModelLine {
   readonly connect = async (options: ModelOptions): Promise<ModelClient | undefined> => {
     const wouldOnlyCreate = options.mode === "dry-run" && !existsSync(this.#workspace);
     if (namesModel(options) && !wouldOnlyCreate) this.#store ??= await openStore(this.#workspace);
-    this.models = await connectModels({ ...options, ...this.#parts }, this.#store);
-    return this.models;
+    const models = await connectModels({ ...options, ...this.#parts }, this.#store);
+    if (models) this.clients.push(models);
+    return models;
   };
 
   async close(): Promise<void> {

@@ -69,11 +69,16 @@ function noCases({ protocol, split }: Settings, { rows }: Dataset, dropped: Drop
   );
 }
 
-/** Validates the settings and the topology, reads the files, and chooses the cases. */
-export async function planRun(input: SettingsInput, read: DatasetReader = readDataset): Promise<Plan> {
+/** Validates the settings and the topology, and reads no data. */
+export async function checkRun(input: SettingsInput): Promise<Pick<Plan, "settings" | "topology">> {
   const topology = await loadTopology(settle(input).topology);
   const agentModels = { ...topology.models, ...input.models?.agentModels };
-  const settings = settle({ ...input, models: { ...input.models, agentModels } });
+  return { topology, settings: settle({ ...input, models: { ...input.models, agentModels } }) };
+}
+
+/** Reads the files and chooses the cases. */
+export async function planRun(input: SettingsInput, read: DatasetReader = readDataset): Promise<Plan> {
+  const { settings, topology } = await checkRun(input);
   const dataset = await read(settings.files, settings.reading);
   const study = studyOf(dataset, settings);
   const dropped = [{ what: "rows that could not be read", count: dataset.rejected }, ...study.dropped];

@@ -10,16 +10,21 @@ import { type Header, LOG_FORMAT } from "./plan.ts";
 import { answeringModels, type Settings, settingsFields } from "./settings.ts";
 
 /** The last line of a run log, and what `eval --json` prints. */
-export type Summary = { type: "summary"; topology: string; model: string | null } & Figures &
+export type Summary = {
+  type: "summary";
+  topology: string;
+  model: string | null /** The hash of the cases: runs compare only if it is the same. */;
+  cases: string;
+} & Figures &
   Pick<Settings, "protocol" | "split" | "time" | "history" | "memory"> &
   Pick<Header, "dropped">;
 
-export function summaryOf({ settings, topology, dropped }: Header, lines: CaseLine[]): Summary {
+export function summaryOf({ settings, topology, dropped, hashes }: Header, lines: CaseLine[]): Summary {
   const { protocol, split, time, history, memory } = settings;
   const { model: main, agentModels = {} } = answeringModels(settings);
   const model = [...new Set([main ?? [], Object.values(agentModels)].flat())].join(", ") || null;
   const setting = { topology: topology.name, model, protocol, split, time, history, memory };
-  return { type: "summary", ...setting, ...summarise(lines), dropped };
+  return { type: "summary", ...setting, cases: hashes.cases, ...summarise(lines), dropped };
 }
 
 export interface RunLog {

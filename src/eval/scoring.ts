@@ -28,6 +28,8 @@ export interface ScoringOptions {
   /** The lines of all cases before `from`. Online memory needs them. */
   earlier?: readonly CaseLine[];
   models?: ModelClient | undefined;
+  /** Cases in flight; by default enough to keep the models busy. It never changes a result. */
+  concurrency?: number;
 }
 
 /** Whether cases learn from those before them, so that they can only be scored in order. */
@@ -104,8 +106,7 @@ function lineOf(index: number, item: Case, attempt: Attempt, all: View): CaseLin
  */
 export async function* scoreCases(plan: Plan, training: Training, options: ScoringOptions = {}) {
   const { settings, topology, study, cases } = plan;
-  const { from = 0, to = cases.length, earlier = [], models } = options;
-  const concurrency = models?.lookahead ?? 1;
+  const { from = 0, to = cases.length, earlier = [], models, concurrency = models?.lookahead ?? 1 } = options;
   const learns = isSequential(plan);
   if (learns && earlier.length !== from) {
     const cause = `Online memory learns from each case in turn, so case ${from} needs all those before it.`;

@@ -5,6 +5,8 @@ export interface Table {
   header: string[];
   rows: string[][];
   textColumns: number;
+  /** CSV has no place for it. */
+  caption?: string;
 }
 
 /** ".441", as the field prints its scores. */
@@ -20,17 +22,27 @@ function padded({ header, rows, textColumns }: Table, escaped: (cell: string) =>
   return cells.map((row) => row.map((cell, at) => cell[at < textColumns ? "padEnd" : "padStart"](widths[at]!)));
 }
 
-function asText(table: Table): string {
-  return padded(table)
-    .map((row) => row.join("  ").trimEnd())
-    .join("\n");
+function captioned(lines: string[], { caption }: Table, wording: (text: string) => string): string {
+  return [...lines, ...(caption === undefined ? [] : ["", wording(oneLine(caption))])].join("\n");
 }
 
-function asMarkdown({ header, rows, textColumns }: Table): string {
+function asText(table: Table): string {
+  return captioned(
+    padded(table).map((row) => row.join("  ").trimEnd()),
+    table,
+    String,
+  );
+}
+
+function asMarkdown(table: Table): string {
+  const { header, rows, textColumns } = table;
   const line = (cells: string[]) => `| ${cells.join(" | ")} |`;
-  const escaped = (cell: string) => oneLine(cell).replace(/[\\`*_<>|&~$]|\](?=[([])/g, "\\$&");
+  const escaped = (cell: string) =>
+    oneLine(cell)
+      .trim()
+      .replace(/[\\`*_<>|&~$]|\](?=[([])/g, "\\$&");
   const rule = header.map((_, at) => (at < textColumns ? "---" : "--:"));
-  return [header.map(escaped), rule, ...rows.map((row) => row.map(escaped))].map(line).join("\n");
+  return captioned([header.map(escaped), rule, ...rows.map((row) => row.map(escaped))].map(line), table, escaped);
 }
 
 /** A name that a spreadsheet would run gets a leading apostrophe. A negative number is left a number. */
@@ -55,15 +67,16 @@ function asLatex(table: Table): string {
   const escaped = (cell: string) => cell.replace(/[\\~^<>|[*&%$#_{}]/g, (sign) => LATEX[sign] ?? `\\${sign}`);
   const [header, ...rows] = padded(table, escaped).map((row) => `${row.join(" & ")} \\\\`);
   const columns = table.header.map((_, at) => (at < table.textColumns ? "l" : "r")).join("");
-  return [
+  const lines = [
     `\\begin{tabular}{${columns}}`,
     "\\toprule",
-    header,
+    header!,
     "\\midrule",
     ...rows,
     "\\bottomrule",
     "\\end{tabular}",
-  ].join("\n");
+  ];
+  return captioned(lines, table, escaped);
 }
 
 export const LAYOUTS = { text: asText, markdown: asMarkdown, csv: asCsv, latex: asLatex };

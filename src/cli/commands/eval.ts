@@ -13,8 +13,8 @@ export const command = withModelOptions(
   { dryRun: true },
 )
   .option("--out <file>", "the run log, in JSON Lines; the same command resumes it")
-  .option("--fits <folder>", "keep what is fitted here, for later runs to share")
-  .action(async (files: string[], flags: CommonOptions & EvalFlags & { out?: string; fits?: string }) => {
+  .argument("<files...>", "files of visits; three named train, val and test are taken as filtered and split")
+  .action(async (files: string[], flags: CommonOptions & EvalFlags & { out?: string }) => {
     const { settings, onUnsent } = await evalSettings(files, flags);
     const line = new ModelLine(flags.workspace, { onUnsent });
     const summary = await evaluate(settings, {
@@ -25,7 +25,7 @@ export const command = withModelOptions(
       progress: progressBar(),
       onResume: (done, total) => printNote(`${flags.out} holds ${formatCount(done)} of ${formatCount(total)} cases.`),
     }).finally(() => {
-      printUsage(flags, line.models);
+      printUsage(flags, line.clients[0]);
       return line.close();
     });
     if (!flags.dryRun) printResult(flags, summary, describeSummary);

@@ -1,0 +1,49 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Comparison, compareRuns } from "../eval/compare.ts";
+import { GROUPS, type Group, METRICS } from "../eval/metrics.ts";
+import { reportPage } from "../eval/report/page.ts";
+import { type RunLog, readRunLog } from "../eval/run-log.ts";
+import { LAYOUTS, type Layout } from "../eval/tables.ts";
+import { printNote } from "./output.ts";
+
+export interface ComparisonFlags {
+  format?: Layout;
+  paired?: typeof METRICS;
+  group?: Group;
+  html?: string;
+}
+
+/** Where the name is forgotten, the first log would be taken for it and overwritten. */
+function pagePath(path: string): string {
+  if (/\.jsonl$/i.test(path)) throw new InvalidArgumentError("That is a run log. Name the report, as in report.html.");
+  return path;
+}
+
+function metricList(text: string): typeof METRICS {
+  const metrics = METRICS.filter((metric) => text.split(",").includes(metric));
+  if (metrics.length < new Set(text.split(",")).size) throw new InvalidArgumentError(`Choose from ${METRICS}.`);
+  return metrics;
+}
+
+/** The flags that `compare` and `sweep` share. */
+export function withComparisonFlags(command: Command): Command {
+  return command
+    .addOption(new Option("--format <layout>", "the table's form").choices(Object.keys(LAYOUTS)).conflicts("json"))
+    .option("--paired <metrics>", "whose differences to show (default: acc1,mrr20)", metricList)
+    .addOption(new Option("--group <name>", "compare on these cases alone").choices(Object.keys(GROUPS)))
+    .option("--html <file>", "also write a self-contained report, with plots and a browser of cases", pagePath);
+}
+
+export async function compareFiles(paths: string[], { group, html }: ComparisonFlags): Promise<Comparison> {
+  const logs: RunLog[] = [];
+  for (const path of paths) logs.push(await readRunLog(path));
+  const comparison = compareRuns(logs, group);
+  if (html !== undefined) {
+    await mkdir(dirname(html), { recursive: true });
+    await writeFile(html, reportPage(comparison, logs), { mode: 0o600 });
+    printNote(`Wrote ${html}. It lists users' visits, so share it as you would the data.`);
+  }
+  return comparison;
+}

@@ -1,0 +1,98 @@
+import { availableParallelism, totalmem } from "node:os";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { messageOf, WhitherError } from "../../core/errors.ts";
+import type { Progress } from "../../core/fitted.ts";
+import { getOrCreate } from "../../core/tally.ts";
+import { counted } from "../../core/wording.ts";
+import { namesModel } from "../../engine/chat.ts";
+import type { EvaluateOptions } from "../evaluate.ts";
+import { trainingsNeeded } from "../fitting.ts";
+import { sum } from "../metrics.ts";
+import { checkRun } from "../plan.ts";
+import type { Summary } from "../run-log.ts";
+import type { SweepRun } from "./grid.ts";
+import { type Job, type JobRunner, localRunner } from "./jobs.ts";
+import { processPool } from "./pool.ts";
+
+export interface SweepOptions extends Pick<EvaluateOptions, "overwrite" | "connect" | "progress"> {
+  /** The folder for the logs. */
+  out: string;
+  /** The folder for what is fitted; by default `fits` in `out`. */
+  fits?: string;
+  /** Jobs at once; by default one for each core and gigabyte. */
+  jobs?: number;
+  /** Does the jobs, in place of processes on this machine. */
+  runner?: JobRunner;
+}
+
+export interface SweepResult {
+  names: string[];
+  path: string;
+  summary: Summary;
+}
+
+const WORKER_BYTES = 2 ** 30;
+
+function defaultJobs(): number {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return Math.max(1, Math.min(availableParallelism(), Math.floor(memory / WORKER_BYTES)));
+}
+
+/**
+ * Evaluates every run, across the cores. Each distinct fit is made once, and the runs that need it wait for it.
+ * Running a sweep again resumes it.
+ *
+ * @example
+ * await sweep(expandSweep({ files: ["visits.csv"] }, [dimensionOf("peers.count=0,5")]), { out: "runs" });
+ */
+export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<SweepResult[]> {
+  const { out, fits = join(out, "fits"), overwrite = false } = options;
+  const checked = [];
+  for (const run of runs) checked.push({ ...run, ...(await checkRun(run.settings)) });
+
+  // Runs that ask a model wait on its server, not on a core, and must share one budget and one limit on requests.
+  const asksModel = checked.some(({ settings }) => namesModel(settings.models));
+  const jobs = asksModel && !options.runner ? 1 : (options.jobs ?? defaultJobs());
+  const pool = jobs > 1 && !options.runner ? processPool() : undefined;
+  const runJob = options.runner ?? pool?.run ?? localRunner(options.connect);
+  const limit = pLimit(jobs);
+
+  const shares: number[] = [];
+  const submit = async (job: Job, after: Promise<unknown>[] = []) => {
+    const at = shares.push(0) - 1;
+    const report = (share: number) => {
+      shares[at] = share;
+      options.progress?.("sweeping (percent)", Math.floor((100 * sum(shares)) / shares.length), 100);
+    };
+    const progress: Progress = (_, done, total) => report(Math.max(shares[at]!, (0.99 * done) / total));
+    await Promise.all(after);
+    const result = await limit(runJob, job, progress);
+    report(1);
+    return result;
+  };
+
+  const trainings = new Map<string, Promise<unknown>>();
+  const waits = checked.map(({ settings, topology }) =>
+    (namesModel(settings.models) ? [] : trainingsNeeded(settings, topology)).map(({ kind, signature }) =>
+      getOrCreate(trainings, signature, () => submit({ type: "train", kind, settings, fits })),
+    ),
+  );
+  // One run's failure does not stop the others, whose logs the next attempt then finds finished.
+  const outcomes = await Promise.allSettled(
+    checked.map(async ({ names, file, settings }, at): Promise<SweepResult> => {
+      const path = join(out, file);
+      const summary = await submit({ type: "evaluate", settings, fits, out: path, overwrite }, waits[at]);
+      return { names, path, summary: summary! };
+    }),
+  );
+  pool?.close();
+  const results = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
+  const first = outcomes.findIndex(({ status }) => status === "rejected");
+  if (first < 0) return results;
+  const { reason } = outcomes[first] as PromiseRejectedResult;
+  const cause = `${runs.length - results.length} of ${counted(runs.length, "run")} failed, first "${runs[first]!.names.join(", ")}":`;
+  throw new WhitherError(reason instanceof WhitherError ? reason.code : "unavailable", cause, messageOf(reason), {
+    cause: reason,
+  });
+}
