@@ -1,8 +1,10 @@
 import { counted } from "../core/wording.ts";
 import type { ComparedRun, Comparison } from "./compare.ts";
 import { formatRate, METRIC_NAMES } from "./describe.ts";
+import { groupBy } from "./filters.ts";
 import { type Estimate, isClear } from "./intervals.ts";
 import { METRICS, type Metric } from "./metrics.ts";
+import type { Summary } from "./run-log.ts";
 import { formatScore, LAYOUTS, type Layout, type Table } from "./tables.ts";
 
 export const HEADLINE: Metric[] = ["acc1", "acc5", "acc10", "mrr20"];
@@ -70,8 +72,17 @@ function longTable({ protocol, split, n, runs }: Comparison): Table {
   };
 }
 
+/** What was said of most of a run's cases, such as that the local engine stood in for a chat model. */
+export function caveatsOf(runs: { name: string; summary: Summary }[]): string[] {
+  const said = runs.flatMap(({ name, summary: { remarks, n } }) =>
+    remarks.filter(({ count }) => count > n / 2).map(({ text }) => ({ name, text })),
+  );
+  const groups = [...groupBy(said, ({ text }) => text)];
+  return groups.map(([text, group]) => `${[...new Set(group.map(({ name }) => name))].join(", ")}: ${text}`);
+}
+
 export function describeComparison(comparison: Comparison, layout: Layout = "text", paired?: Metric[]): string {
   if (layout === "csv") return LAYOUTS.csv(longTable(comparison));
-  const caption = `${captionOf(comparison)}. ${footnoteOf(comparison)}`;
+  const caption = [`${captionOf(comparison)}.`, footnoteOf(comparison), ...caveatsOf(comparison.runs)].join(" ");
   return LAYOUTS[layout]({ ...comparisonTable(comparison, paired), caption });
 }

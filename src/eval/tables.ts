@@ -1,4 +1,4 @@
-import Papa from "papaparse";
+import { csvLines } from "../data/export/csv.ts";
 
 /** Text to lay out. The first `textColumns` hold names, and the rest figures, which are set to the right. */
 export interface Table {
@@ -45,9 +45,10 @@ function asMarkdown(table: Table): string {
   return captioned([header.map(escaped), rule, ...rows.map((row) => row.map(escaped))].map(line), table, escaped);
 }
 
-/** A name that a spreadsheet would run gets a leading apostrophe. A negative number is left a number. */
-function asCsv({ header, rows }: Table): string {
-  return Papa.unparse([header, ...rows], { newline: "\n", escapeFormulae: /^(?!-?\d*\.?\d+$)[=+\-@\t\r]/ });
+/** Figures go in as numbers, so that a negative one is not guarded as if it were a formula. */
+function asCsv({ header, rows, textColumns }: Table): string {
+  const typed = (cell: string, at: number) => (at >= textColumns && /^-?[\d.]+$/.test(cell) ? Number(cell) : cell);
+  return csvLines([header, ...rows.map((row) => row.map(typed))]).trimEnd();
 }
 
 const LATEX: Record<string, string> = {

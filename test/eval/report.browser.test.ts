@@ -44,7 +44,7 @@ test("the report draws its plots, browses differing cases, keeps names as text a
     await page.getByLabel("Run B").selectOption("time-aware");
     await page.getByLabel("Show").selectOption("only B is right");
     expect(await page.locator("#count").textContent()).toBe(`${onlyThird.length} of ${first!.length} cases`);
-    await page.getByLabel("Find").fill(onlyThird[0]!.at);
+    await page.getByLabel("Find").fill(onlyThird[0]!.at.slice(0, 16).replace("T", " "));
     expect(await rows.first().locator("td").nth(2).textContent()).toContain(onlyThird[0]!.labels.actual);
 
     expect(await page.locator("#injected").count()).toBe(0);

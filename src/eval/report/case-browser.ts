@@ -58,14 +58,25 @@ draw();
 function dataOf(logs: RunLog[]): Markup {
   const texts = new Map<string, number>();
   const refer = (text: string) => getOrCreate(texts, text, () => texts.size);
+  // A place with no name is labelled by its id, of which the ends are enough to tell it from the others.
+  const short = (label: string) => label.replace(/(?<=\b[\da-f]{6})[\da-f]{10,}(?=[\da-f]{4}$)/, "…");
   const cases = logs[0]!.lines.map(({ user, at, labels, revisit }) =>
-    [user, at, labels.previous ?? "", labels.actual, revisit ? "revisit" : "first visit"].map(refer),
+    [
+      user,
+      at.slice(0, 16).replace("T", " "),
+      short(labels.previous ?? ""),
+      short(labels.actual),
+      revisit ? "revisit" : "first visit",
+    ].map(refer),
   );
   const answers = logs.map(({ lines }) =>
     lines.map((line) => [
       line.rank ?? 0,
       refer(line.error ?? missCause(line) ?? ""),
-      ...line.labels.places.flatMap((label, at) => [refer(label), Math.round(line.places[at]!.probability * 100)]),
+      ...line.labels.places.flatMap((label, at) => [
+        refer(short(label)),
+        Math.round(line.places[at]!.probability * 100),
+      ]),
     ]),
   );
   return new Markup(JSON.stringify({ texts: [...texts.keys()], cases, answers }).replaceAll("<", "\\u003c"));

@@ -15,6 +15,8 @@ const COLOURS = [
   "#555555",
   "#8c6d31",
   "#9aa300",
+  "#8b0000",
+  "#000000",
 ];
 
 export const colourOf = (run: number) => COLOURS[run % COLOURS.length]!;
