@@ -1,5 +1,5 @@
 import type { Observation } from "../../graphs/feedback-graph.ts";
-import type { Categories } from "../core/decisions.ts";
+import type { Categories, Step } from "../core/decisions.ts";
 import { labelOf, type Prediction } from "../core/prediction.ts";
 import { formatClock, formatInstant, MINUTE_MS } from "../core/time.ts";
 import { formatPercent } from "../core/wording.ts";
@@ -19,6 +19,13 @@ function describeTime({ at, offsetMin }: Prediction): string {
   return `${formatClock({ atMs, offsetMin })} on ${formatInstant(atMs + offsetMin * MINUTE_MS).slice(0, 10)}, local time`;
 }
 
+function describeMishaps({ agent, fallback, mended = [] }: Step): string[] {
+  return [
+    ...(fallback ? [`Note: ${agent} fell back to local: ${fallback}`] : []),
+    ...(mended.length > 0 ? [`Note: ${agent}'s reply was mended: ${mended.join("; ")}`] : []),
+  ];
+}
+
 export function describePrediction(prediction: Prediction): string {
   const { user, topology, steps, places, intention, notices, onlyNew } = prediction;
   const engines = [...new Set(steps.map(({ engine }) => engine))].join(" and ");
@@ -34,15 +41,16 @@ export function describePrediction(prediction: Prediction): string {
     ...(onlyNew ? ["If it is a new place:"] : []),
     ...lines,
     `     ${share(prediction.elsewhereProbability)} somewhere else`,
-    ...steps.flatMap(({ agent, fallback }) => (fallback ? [`Note: ${agent} fell back to local: ${fallback}`] : [])),
+    ...steps.flatMap(describeMishaps),
     ...notices.map((notice) => `Note: ${notice}`),
   ].join("\n");
 }
 
-export function describeObservation({ recorded, rank, lessons }: Observation): string {
+export function describeObservation({ recorded, rank, lessons, steps }: Observation): string {
   const verdict = rank === 1 ? "A hit." : `A miss: the place was ${rank ? `ranked ${rank}` : "not listed"}.`;
   return [
     `${recorded ? "Recorded." : "Already recorded."} ${verdict}`,
     ...lessons.map(({ level, text }) => `  ${level} lesson: ${text}`),
+    ...steps.flatMap(describeMishaps),
   ].join("\n");
 }

@@ -1,4 +1,5 @@
 import { generateCity } from "../data/demo/generated-city.ts";
+import { trainOnFirstUse } from "./sid.ts";
 import { Whither, type WhitherOptions } from "./whither.ts";
 
 /** A Monday lunchtime just after the generated city's last visit. */
@@ -8,5 +9,6 @@ export const DEMO_QUERY = { user: "resident-1", at: "2024-02-26T12:30" };
 export async function openDemo(options: Omit<WhitherOptions, "workspace"> = {}): Promise<Whither> {
   const whither = await Whither.open({ ...options, workspace: ":memory:" });
   await whither.store.addVisits(generateCity());
+  trainOnFirstUse(whither);
   return whither;
 }

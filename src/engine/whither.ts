@@ -10,10 +10,11 @@ import type { TraceEvent } from "../core/trace.ts";
 import { type Visit, type VisitInput, visitInputSchema } from "../core/visit.ts";
 import type { ImportOptions, ImportReport } from "../data/import/import-files.ts";
 import { openStore } from "../data/store/open.ts";
-import type { Store } from "../data/store/store.ts";
+import type { Forgotten, Store } from "../data/store/store.ts";
 import { connectModels, type ModelOptions } from "./chat.ts";
 import { placeTime } from "./clocks.ts";
 import { type FitOptions, type FitReport, fitLocal } from "./fit.ts";
+import { type Forecast, type ForecastInput, type ForecastOptions, forecast } from "./forecast.ts";
 import { graphSet } from "./graph-set.ts";
 import { resolveVisit } from "./resolve.ts";
 import { predictionFrom, type RunOptions, Runs } from "./runs.ts";
@@ -115,6 +116,11 @@ export class Whither {
     yield* inOrder(queries, concurrency, (query) => this.preview(query, options));
   }
 
+  /** The likely visits over the next hours, with their times and falling confidence. Nothing is stored. */
+  forecast(input: ForecastInput, options: ForecastOptions = {}): Promise<Forecast> {
+    return forecast(this, input, options);
+  }
+
   /** Records a visit, judges the prediction for it, and keeps the lessons of a miss. */
   async observe(
     visit: VisitInput,
@@ -136,6 +142,11 @@ export class Whither {
     await this.store.addLessons(lessons);
     await this.store.saveFitted([fitted]);
     return report;
+  }
+
+  /** Removes a person from the workspace, down to the bytes on disk. */
+  forget(user: string): Promise<Forgotten> {
+    return this.store.forget(user);
   }
 
   /** Reads a time that belongs to no user. Without an offset it is on the clock of the last visit before it. */
