@@ -79,7 +79,7 @@ export class ModelClient {
 
   /** How many predictions to keep under way so that every slot is busy, though many of them ask nothing. */
   get lookahead(): number {
-    return Math.max(64, 4 * this.settings.concurrency);
+    return Math.max(128, 8 * this.settings.concurrency);
   }
 
   /** What this client has spent, or in a dry run would spend at most, by agent and model. */
