@@ -9,7 +9,6 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
 import { Tally } from "../../src/core/tally.ts";
-import type { Usage } from "../../src/llm/usage.ts";
 import { startOllama } from "./ollama.ts";
 
 const { values: flags, positionals } = parseArgs({
@@ -78,16 +77,12 @@ async function evaluate(name: string, options: string[]) {
     "--overwrite",
     "--json",
   ];
-  const child = spawn(process.execPath, [...cli, ...cases, ...output, ...options]);
-  let notes = "";
-  child.stderr.on("data", (chunk) => {
-    notes += chunk;
-    process.stderr.write(chunk);
+  const child = spawn(process.execPath, [...cli, ...cases, ...output, ...options], {
+    stdio: ["ignore", "pipe", "inherit"],
   });
   const [summary, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
   assert.equal(code, 0, `${name} failed`);
-  const usage: Usage[] = JSON.parse(/^\{"type":"usage".*$/m.exec(notes)?.[0] ?? "{}").usage ?? [];
-  return { ...JSON.parse(summary), usage };
+  return JSON.parse(summary);
 }
 
 const files = await writeSubset();
@@ -104,11 +99,8 @@ const RUNS = {
 
 const rows = [];
 for (const [name, options] of Object.entries(RUNS).filter(([name]) => flags.only?.includes(name) ?? true)) {
-  const { n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, usage } = await evaluate(name, options);
-  const spent = (usage as Usage[]).filter(({ model }) => model === server.model);
-  const sum = (field: "inputTokens" | "outputTokens" | "cached") => spent.reduce((total, row) => total + row[field], 0);
-  const cost = { in: sum("inputTokens"), out: sum("outputTokens"), cached: sum("cached") };
-  rows.push({ name, n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, ...cost });
+  const { n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, tokens } = await evaluate(name, options);
+  rows.push({ name, n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, tokensPerCase: Math.round(tokens / n) });
   assert.equal(n, Number(flags.cases), "too few cases: raise --users");
   if (name !== "local") assert.ok(fallbackRate < askedRate, `the model answered no case of ${name}`);
 }
