@@ -7,6 +7,7 @@ import type { Lesson } from "../src/core/lesson.ts";
 import { type Prediction, predictionSchema } from "../src/core/prediction.ts";
 import type { QueryInput } from "../src/core/query.ts";
 import { formatInstant } from "../src/core/time.ts";
+import { untraced } from "../src/core/untraced.ts";
 import { type Visit, type VisitInput, visitInputSchema } from "../src/core/visit.ts";
 import { full } from "./topologies/full.ts";
 import { TOPOLOGIES } from "./topologies/index.ts";
@@ -49,7 +50,7 @@ const stateSchema = z.object({
 /** Learning from a miss needs the true visit, so it is a graph apart from the one that predicts. */
 export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackPorts, usual?: Topology) {
   const input = z.object(visitInputSchema.shape);
-  return new StateGraph({ state: stateSchema, input, output: z.object({ observation: observationSchema }) })
+  const graph = new StateGraph({ state: stateSchema, input, output: z.object({ observation: observationSchema }) })
     .addNode("judge", async ({ user, place, at, lat, lon, category, name }, { context, signal }) => {
       const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
       const { prediction: given, topology = usual }: Context = context ?? {};
@@ -77,6 +78,7 @@ export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackP
     .addEdge("reflector", "record")
     .addEdge("record", END)
     .compile({ name: "feedback", description: "Records a visit, and learns from the prediction if it missed." });
+  return untraced(graph);
 }
 
 export type FeedbackGraph = ReturnType<typeof buildFeedbackGraph>;

@@ -87,6 +87,11 @@ export class ModelClient {
     return this.#ledger.rows();
   }
 
+  /** Counts what other processes spent on this client's behalf. */
+  addUsage(usage: Usage[]): void {
+    for (const row of usage) this.#ledger.add(row.agent, row.model, row);
+  }
+
   async ask<T>(prompt: Prompt<T>, asking: Asking): Promise<Answer<T>> {
     const { model = this.modelFor(asking.agent) } = asking;
     if (!model) throw new WhitherError("invalid-input", `No model is named for ${asking.agent}.`, "Give --model.");
