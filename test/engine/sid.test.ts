@@ -81,6 +81,12 @@ test("a training that is interrupted leaves the old table", async () => {
   expect(await whither.store.fitted()).toEqual(fitted);
 });
 
+test("forgetting any user drops the ids that were learned from them", async () => {
+  const town = await openTown({ fitted });
+  await town.store.forget("u19");
+  await expect(town.preview(query, { topology })).rejects.toThrow("whither sid train");
+});
+
 test("`full` trains and uses ids only when asked to", async () => {
   const withIds = defineTopology({ name: "with-ids", extends: full, sid: { neighbours: true } });
   expect([full, withIds, gnprSid].map((one) => sidOptionsFor(one)?.generator)).toEqual([undefined, false, true]);
