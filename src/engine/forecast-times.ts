@@ -3,7 +3,7 @@ import { hoursApart, isWeekend } from "../core/time.ts";
 import type { Stop } from "../core/view.ts";
 
 /** A visit this near a time counts as being at that time. */
-export const WINDOW_HOURS = 1;
+const WINDOW_HOURS = 1;
 const DAYS_READ = 84;
 const HALF_LIFE_DAYS = 14;
 /** How much a past day counts, against 1 for the same weekday. */

@@ -11,6 +11,7 @@ import type { TraceEvent } from "../core/trace.ts";
 import type { Store, StoredPrediction } from "../data/store/store.ts";
 import { graphSet } from "./graph-set.ts";
 import { applyEdit, type IntentionEdit, intentionEditSchema } from "./intention-edit.ts";
+import { StepSaver } from "./step-saver.ts";
 
 export interface RunOptions {
   /** A built-in's name, or your own. A run with your own must be given it again to resume or fork. */
@@ -53,7 +54,7 @@ export class Runs {
   constructor(store: Store, services: Services, nowMs: () => number) {
     this.#store = store;
     this.#services = services;
-    this.#graphOf = graphSet(services, store.checkpointer);
+    this.#graphOf = graphSet(services, new StepSaver(store.checkpointer));
     this.#nowMs = nowMs;
   }
 
