@@ -62,7 +62,8 @@ export function createApp(backing: Backing, settings: ServerSettings, { folder, 
 
   if (token) app.use(bearerOnly(token));
   app.get("/metrics", () => monitor.metrics());
-  app.get("/page.json", (c) => c.json({ ...page, tiles, tilesCredit } satisfies PageSettings));
+  const usesModels = whither.services.models !== undefined;
+  app.get("/page.json", (c) => c.json({ ...page, tiles, tilesCredit, usesModels } satisfies PageSettings));
 
   app.use(inFlightLimit(settings.maxInFlight), smallBodiesOnly());
   for (const addRoutes of [addPredictionRoutes, addVisitRoutes, addUserRoutes, addCatalogueRoutes]) {

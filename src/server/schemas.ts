@@ -33,6 +33,7 @@ export const topologySchema = z
     name: z.string(),
     description: z.string(),
     agents: z.array(z.object({ name: z.string(), description: z.string(), writes: z.array(z.string()) })),
+    parallel: z.array(z.array(z.string())).describe("Groups of agents that run at once."),
     loop: z.object({ from: z.string(), to: z.string() }).nullable(),
   })
   .meta({ id: "Topology" });
@@ -42,6 +43,8 @@ export type TopologyBody = z.infer<typeof topologySchema>;
 export interface PageSettings {
   tiles?: string;
   tilesCredit?: string;
+  /** Whether questions cost model calls, so that the page should not ask a dozen unbidden. */
+  usesModels: boolean;
   /** The question to open with. */
   example?: { user: string; at: string };
   /** A line to show under the title. */

@@ -21,7 +21,7 @@ export const serverSettingsSchema = z.object({
   allowOrigin: z.array(z.string().refine(isOrigin, "expected an origin such as https://app.example.com")).default([]),
   maxInFlight: z.int().min(1).default(64),
   keepDays: z.number().positive().default(7),
-  keepPredictions: z.int().min(1).default(5000),
+  keepPredictions: z.int().min(1).default(2000),
   tiles: z.string().regex(TILE_URL, "expected a URL such as https://tiles.example.com/{z}/{x}/{y}.png").optional(),
   tilesCredit: z.string().optional(),
 });

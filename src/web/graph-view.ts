@@ -25,6 +25,10 @@ export class GraphView {
       const item = el("li.node", el("span.lamp", String(at + 1)), el("b", titleOf(name)), note);
       Object.assign(item.dataset, { agent: name, state: "waiting" });
       item.title = description;
+      item.classList.toggle(
+        "alongside",
+        topology.parallel.some((group) => group.indexOf(name) > 0),
+      );
       this.#nodes.set(name, { item, note, turns: 0 });
       list.append(item);
     });

@@ -37,6 +37,7 @@ const pause = () => new Promise((resolve) => setTimeout(resolve, prefersStillnes
 export class Inquiry {
   readonly question: Question;
   readonly rankings: Rankings = {};
+  isReady = false;
   readonly #map: MapView;
   readonly #signal: AbortSignal;
   readonly #thoughts: Thoughts;
@@ -59,6 +60,7 @@ export class Inquiry {
     fill(byId("graphs"), this.#graph.element, rivalGraph?.element);
     for (const id of ["outcome", "forecast"]) fill(byId(id));
     this.#thoughts.clear();
+    this.#setReady(false);
     this.#map.clear("past", "trip", "own", "rival", "actual", "forecast");
     this.#showRankings();
 
@@ -73,7 +75,7 @@ export class Inquiry {
     ]);
     Object.assign(this.rankings, { own, rival: other });
     this.#showResult();
-    await Promise.all([this.#drawCity([...past.map(({ place }) => place), ...own.places]), this.#loadForecast(own)]);
+    await this.#drawCity([...past.map(({ place }) => place), ...own.places]);
   }
 
   /** Forks the run just after its intention, with the person's edit. */
@@ -83,6 +85,7 @@ export class Inquiry {
     const author = topology.agents.findLast(({ writes }) => writes.includes("intent"))!.name;
     const graph = new GraphView(topology, "own");
     graph.keepUpTo(author);
+    this.#setReady(false);
     this.#graph.element.replaceWith(graph.element);
     this.#graph = graph;
 
@@ -121,6 +124,21 @@ export class Inquiry {
     }
   }
 
+  async loadForecast(): Promise<void> {
+    const { user, at, topology } = this.rankings.own!;
+    const from = at ?? (this.#last && new Date(Date.parse(this.#last.at) + 1000).toISOString());
+    if (!from) return fill(byId("forecast"), el("p.muted", "Give a time to forecast from."));
+    fill(byId("forecast"), el("p.muted", "Rolling the graph forward…"));
+    this.#forecast = await post<Forecast>("v1/forecasts", { user, from, hours: 24, topology }, this.#signal);
+    const toggle = byId<HTMLInputElement>("show-forecast");
+    showForecast(this.#forecast, (id) => {
+      toggle.checked = true;
+      this.drawForecast();
+      this.#map.focus(id);
+    });
+    if (toggle.checked) this.drawForecast();
+  }
+
   drawForecast(): void {
     if (this.#forecast && byId<HTMLInputElement>("show-forecast").checked) this.#map.showForecast(this.#forecast);
     else this.#map.clear("forecast");
@@ -144,12 +162,19 @@ export class Inquiry {
     throw new Error("The server stopped before its prediction was made. Try again.");
   }
 
+  /** There is nothing to edit or to judge until the agents have finished. */
+  #setReady(isReady: boolean): void {
+    this.isReady = isReady;
+    document.body.classList.toggle("ready", isReady);
+  }
+
   #showRankings(): void {
     showRankings(this.rankings, (id) => this.#map.focus(id));
   }
 
   #showResult(): void {
     const { own, rival } = this.rankings;
+    this.#setReady(true);
     this.#showRankings();
     if (rival) this.#map.showPrediction("rival", rival, this.#last?.place);
     this.#map.showPrediction("own", own!, this.#last?.place);
@@ -163,18 +188,5 @@ export class Inquiry {
     this.#map.showCity(city);
     const categories = new Set(city.flatMap(({ category }) => category ?? []));
     fill(byId("categories"), ...[...categories].sort().map((category) => new Option(category)));
-  }
-
-  async #loadForecast({ user, at, topology }: Prediction): Promise<void> {
-    const from = at ?? (this.#last && new Date(Date.parse(this.#last.at) + 1000).toISOString());
-    if (!from) return fill(byId("forecast"), el("p.muted", "Give a time to forecast from."));
-    this.#forecast = await post<Forecast>("v1/forecasts", { user, from, hours: 24, topology }, this.#signal);
-    const toggle = byId<HTMLInputElement>("show-forecast");
-    showForecast(this.#forecast, (id) => {
-      toggle.checked = true;
-      this.drawForecast();
-      this.#map.focus(id);
-    });
-    if (toggle.checked) this.drawForecast();
   }
 }

@@ -4,7 +4,7 @@ import { counted } from "../core/wording.ts";
 import type { PageSettings, TopologyBody, UserBody, VisitBody } from "../server/schemas.ts";
 import { get, visitsOf } from "./api.ts";
 import { askForIntention, askForVisit } from "./dialogs.ts";
-import { byId, el, fill } from "./dom.ts";
+import { button, byId, el, fill } from "./dom.ts";
 import { Inquiry } from "./inquiry.ts";
 import { MapView } from "./map-view.ts";
 import { fieldValueOf } from "./words.ts";
@@ -12,6 +12,7 @@ import { fieldValueOf } from "./words.ts";
 const FIELDS = ["user", "at", "topology", "rival"] as const;
 const field = (id: (typeof FIELDS)[number]) => byId<HTMLInputElement>(id);
 
+let settings: PageSettings;
 let map: MapView;
 let topologies: TopologyBody[];
 let inquiry: Inquiry | undefined;
@@ -46,6 +47,9 @@ async function ask(at = field("at").value || null): Promise<Inquiry> {
   const asked = new Inquiry(question, map, cancel.signal, (intention) => act(() => edit(asked, intention)));
   inquiry = asked;
   await asked.predict();
+  const forecast = () => act(() => asked.loadForecast());
+  if (settings.usesModels) fill(byId("forecast"), button("button.small", forecast, "Forecast, with more model calls"));
+  else await asked.loadForecast();
   return asked;
 }
 
@@ -55,7 +59,7 @@ function askAbout(visit: VisitBody): Promise<Inquiry> {
 }
 
 async function edit(asked: Inquiry, intention: Intention): Promise<void> {
-  const change = asked.rankings.own && (await askForIntention(intention));
+  const change = asked.isReady && (await askForIntention(intention));
   if (change) await asked.runAgain(change);
   if (change) document.querySelector<HTMLElement>("#thoughts .edit")?.focus();
 }
@@ -75,8 +79,8 @@ async function step(direction: "earlier" | "later"): Promise<void> {
 
 async function reveal(): Promise<void> {
   const asked = inquiry;
-  if (!asked?.rankings.own) return;
-  const { user, at } = asked.rankings.own;
+  if (!asked?.isReady) return;
+  const { user, at } = asked.rankings.own!;
   const [real] = at === null ? [] : await visitsOf(user, { from: at, limit: 1 });
   if (!real) return fill(byId("outcome"), el("p.muted", "The workspace holds no later visit by this user. Enter one."));
   // A lesson is about the time of the visit, so the question moves there first.
@@ -85,8 +89,8 @@ async function reveal(): Promise<void> {
 
 async function enter(): Promise<void> {
   const asked = inquiry;
-  if (!asked?.rankings.own) return;
-  const { at, offsetMin, places } = asked.rankings.own;
+  if (!asked?.isReady) return;
+  const { at, offsetMin, places } = asked.rankings.own!;
   const shown = at === null ? "" : fieldValueOf({ at, offsetMin });
   const visit: Omit<VisitInput, "user"> | undefined = await askForVisit(shown, places);
   if (!visit) return;
@@ -103,7 +107,7 @@ async function suggestUsers(search: string): Promise<UserBody[]> {
 }
 
 async function start(): Promise<void> {
-  const settings = await get<PageSettings>("page.json");
+  settings = await get<PageSettings>("page.json");
   if (settings.caption) fill(byId("caption"), settings.caption);
   map = new MapView(settings);
   ({ topologies } = await get<{ topologies: TopologyBody[] }>("v1/topologies"));

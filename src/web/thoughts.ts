@@ -31,7 +31,6 @@ function describeProfile({ summary, peers }: Profile): Child[] {
 export class Thoughts {
   readonly #list = byId("thoughts");
   readonly #onEdit: (intention: Intention) => void;
-  #body = el("div");
 
   constructor(onEdit: (intention: Intention) => void) {
     this.#onEdit = onEdit;
@@ -43,26 +42,32 @@ export class Thoughts {
 
   /** Drops what came after an agent, and shows the person's edit as that agent's decision. */
   rewindTo(agent: string, intent: Intention): void {
-    const items = [...this.#list.children] as HTMLElement[];
-    const at = items.findLastIndex((item) => item.dataset.agent === agent);
-    for (const item of items.slice(at + 1)) item.remove();
-    fill(items[at]!.lastElementChild!, ...this.#describe({ intent }));
+    const turn = this.#turnsOf(agent).at(-1)!;
+    while (turn.nextSibling) turn.nextSibling.remove();
+    fill(this.#bodyOf(agent), ...this.#describe({ intent }));
   }
 
   show(event: TraceEvent): void {
     if (event.type === "agent-start") {
-      const earlier = [...this.#list.children].filter((item) => (item as HTMLElement).dataset.agent === event.agent);
-      this.#body = el("div.thought", el("p.tokens"));
-      const attempt = earlier.length > 0 && el("span.muted", `attempt ${earlier.length + 1}`);
-      const item = el("li", el("h3", titleOf(event.agent), attempt), this.#body);
+      const earlier = this.#turnsOf(event.agent).length;
+      const attempt = earlier > 0 && el("span.muted", `attempt ${earlier + 1}`);
+      const item = el("li", el("h3", titleOf(event.agent), attempt), el("div.thought", el("p.tokens")));
       item.dataset.agent = event.agent;
       this.#list.append(item);
     }
-    if (event.type === "token") this.#body.firstElementChild?.append(event.text);
+    if (event.type === "token") this.#bodyOf(event.agent).firstElementChild?.append(event.text);
     if (event.type === "agent-end") {
       const fallback = event.fallback && el("p.notice", `Fell back to the local engine: ${event.fallback}`);
-      fill(this.#body, ...this.#describe(event.decision), fallback);
+      fill(this.#bodyOf(event.agent), ...this.#describe(event.decision), fallback);
     }
+  }
+
+  #turnsOf(agent: string): Element[] {
+    return [...this.#list.querySelectorAll<HTMLElement>(":scope > li")].filter((item) => item.dataset.agent === agent);
+  }
+
+  #bodyOf(agent: string): Element {
+    return this.#turnsOf(agent).at(-1)!.lastElementChild!;
   }
 
   #describe({ profile, intent, plan, ranking, critique, notes }: Decision): Child[] {

@@ -48,7 +48,8 @@ function outlineOf(topology: Topology): TopologyBody {
     const { name, description, writes } = findAgent(topology, step)!;
     return { name, description, writes };
   });
-  return { name: topology.name, description: topology.description, agents, loop: topology.loop };
+  const { name, description, parallel, loop } = topology;
+  return { name, description, agents, parallel, loop };
 }
 
 /** Places, lessons and topologies. */
