@@ -1,0 +1,66 @@
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, it } from "vitest";
+import { formatInstant } from "../../src/core/time.ts";
+import { forecast } from "../../src/engine/forecast.ts";
+import { CLI, LUNCH, openCity, rankingIn, scratchFolder, spawnServer } from "./harness.ts";
+
+const cli = async (...args) => JSON.parse((await promisify(execFile)(process.execPath, [...CLI, ...args])).stdout);
+
+it("ranks alike from the command line, the library and HTTP, also after another process imports", async () => {
+  const workspace = scratchFolder();
+  const whither = await openCity({ workspace });
+  const common = ["--workspace", workspace, "--json"];
+  const server = await spawnServer("serve", "--workspace", workspace);
+  const before = (await server.post("/v1/predictions", LUNCH)).body;
+
+  const file = join(workspace, "more.csv");
+  writeFileSync(file, "user,place,time\nresident-1,gym-2,2024-01-29T11:45:00Z\n");
+  await cli("import", file, ...common);
+
+  const overHttp = (await server.post("/v1/predictions", LUNCH)).body;
+  expect(overHttp.historyLength).toBe(before.historyLength + 1);
+  expect(rankingIn(overHttp)).toHaveLength(10);
+  expect(rankingIn(await whither.predict(LUNCH))).toEqual(rankingIn(overHttp));
+  expect(rankingIn(await cli("predict", "--user", LUNCH.user, "--at", LUNCH.at, ...common))).toEqual(
+    rankingIn(overHttp),
+  );
+  expect(await cli("forecast", "--user", LUNCH.user, "--from", LUNCH.at, "--hours", "12", ...common)).toEqual(
+    await forecast(whither, { user: LUNCH.user, from: LUNCH.at, hours: 12 }),
+  );
+
+  server.child.kill("SIGTERM");
+  expect(await server.exited).toEqual([0, null]);
+  const events = server
+    .log()
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line).event);
+  expect(events).toEqual(["listening", "request", "request", "stopped"]);
+});
+
+it("loses no acknowledged visit when it is killed under a write load", async () => {
+  const workspace = scratchFolder();
+  const acknowledged = [];
+  let sent = 0;
+  for (const killAfter of [30, 150]) {
+    const { post, child, exited } = await spawnServer("serve", "--workspace", workspace);
+    const write = async () => {
+      for (;;) {
+        const visit = { user: "writer", place: `place-${sent % 7}`, at: formatInstant(1.7e12 + sent++ * 60_000) };
+        const answer = await post("/v1/visits", visit).catch(() => undefined);
+        if (!answer) return;
+        expect(answer.status).toBe(201);
+        if (acknowledged.push(visit.at) === killAfter) child.kill("SIGKILL");
+      }
+    };
+    await Promise.all(Array.from({ length: 16 }, write));
+    expect(await exited).toEqual([null, "SIGKILL"]);
+  }
+  const { get } = await spawnServer("serve", "--workspace", workspace);
+  const stored = new Set((await get("/v1/users/writer/visits?limit=5000")).body.visits.map(({ at }) => at));
+  expect(acknowledged.length).toBeGreaterThanOrEqual(150);
+  expect(acknowledged.filter((at) => !stored.has(at))).toEqual([]);
+});
