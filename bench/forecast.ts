@@ -1,0 +1,96 @@
+// Scores day-ahead forecasts against repeating the same weekday of the week before.
+// tsx bench/forecast.ts FILE... --from 2012-11-10 --until 2012-12-21 [--limit 4000] [--min-chance 0.2]
+import { parseArgs } from "node:util";
+import { DEFAULT_SEED, seededRandom, shuffled } from "../src/core/random.ts";
+import { getOrCreate } from "../src/core/tally.ts";
+import { DAY_MS, formatInstant, localHour } from "../src/core/time.ts";
+import { forecast } from "../src/engine/forecast.ts";
+import { Whither } from "../src/engine/whither.ts";
+import { quantile } from "../src/eval/metrics.ts";
+
+/** A user is forecast on a day if they were seen in this many days before it. Whether they go out is not known. */
+const ACTIVE_DAYS = 14;
+const RESAMPLES = 1000;
+const RULES = { "place, within 1 h": 1, "place, that day": 24 };
+
+const text = { type: "string" } as const;
+const { values, positionals: files } = parseArgs({
+  allowPositionals: true,
+  options: { from: text, until: text, limit: text, "min-chance": text },
+});
+const [firstDay, endDay] = [values.from, values.until].map((date) => Date.parse(date ?? "") / DAY_MS) as [
+  number,
+  number,
+];
+if (!(firstDay < endDay)) throw new Error("Give --from and --until as dates, such as 2012-11-10.");
+
+type Arrival = { place: { id: string }; hour: number };
+interface Counts {
+  matched: number;
+  listed: number;
+  real: number;
+}
+
+/** Pairs listed visits with real ones, each at most once. In time order, taking the earliest fit pairs the most. */
+function score(listed: Arrival[], real: Arrival[], withinHours: number): Counts {
+  const open = new Set(real);
+  for (const { place, hour } of listed) {
+    const fit = [...open].find((other) => other.place.id === place.id && Math.abs(other.hour - hour) <= withinHours);
+    if (fit) open.delete(fit);
+  }
+  return { matched: real.length - open.size, listed: listed.length, real: real.length };
+}
+
+function total(all: Counts[]): Counts {
+  const sum = (key: keyof Counts) => all.reduce((soFar, counts) => soFar + counts[key], 0);
+  return { matched: sum("matched"), listed: sum("listed"), real: sum("real") };
+}
+
+const f1 = ({ matched, listed, real }: Counts) => (2 * matched) / (listed + real);
+
+const whither = await Whither.open({ workspace: ":memory:" });
+await whither.import(files);
+const view = (await whither.world.current()).history.before(Infinity);
+const random = seededRandom(DEFAULT_SEED);
+const cases = view.users().flatMap((user) => {
+  const stops = view.visitsBy(user).last(Infinity);
+  return Array.from({ length: endDay - firstDay }, (_, at) => ({ user, stops, day: firstDay + at })).filter(({ day }) =>
+    stops.some((stop) => stop.day < day && stop.day >= day - ACTIVE_DAYS),
+  );
+});
+const chosen = shuffled(cases, random).slice(0, Number(values.limit ?? Infinity));
+
+const byUser = new Map<string, Record<"forecast" | "lastWeek" | "real", Arrival[]>[]>();
+const minChance = values["min-chance"] === undefined ? undefined : Number(values["min-chance"]);
+for (const { user, stops, day } of chosen) {
+  const { visits } = await forecast(whither, { user, from: formatInstant(day * DAY_MS).slice(0, 10), minChance });
+  getOrCreate(byUser, user, () => []).push({
+    forecast: visits.map(({ place, at, offsetMin }) => ({
+      place,
+      hour: localHour({ atMs: Date.parse(at), offsetMin }),
+    })),
+    lastWeek: stops.filter((stop) => stop.day === day - 7),
+    real: stops.filter((stop) => stop.day === day),
+  });
+}
+await whither.close();
+
+console.log(`${chosen.length} of ${cases.length} user-days, ${byUser.size} users`);
+const rows = Object.entries(RULES).flatMap(([rule, withinHours]) => {
+  const users = [...byUser.values()].map((days) => {
+    const of = (method: "forecast" | "lastWeek") => total(days.map((day) => score(day[method], day.real, withinHours)));
+    return { forecast: of("forecast"), lastWeek: of("lastWeek") };
+  });
+  const gains = Array.from({ length: RESAMPLES }, () => {
+    const drawn = users.map(() => users[Math.floor(random() * users.length)]!);
+    return f1(total(drawn.map((user) => user.forecast))) - f1(total(drawn.map((user) => user.lastWeek)));
+  });
+  const interval = [0.025, 0.975].map((share) => quantile(gains, share)!.toFixed(3)).join(" to ");
+  return (["forecast", "lastWeek"] as const).map((method) => {
+    const counts = total(users.map((user) => user[method]));
+    const { matched, listed, real } = counts;
+    const [precision, recall, F1] = [matched / listed, matched / real, f1(counts)].map((share) => +share.toFixed(3));
+    return { rule, method, listed, real, precision, recall, F1, "F1 gain, 95%": method === "forecast" ? interval : "" };
+  });
+});
+console.table(rows);
