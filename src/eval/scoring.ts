@@ -5,6 +5,7 @@ import { distanceKm } from "../core/geo.ts";
 import { inOrder } from "../core/in-order.ts";
 import type { Lesson } from "../core/lesson.ts";
 import { labelOf, type Prediction } from "../core/prediction.ts";
+import { Tally } from "../core/tally.ts";
 import { formatInstant } from "../core/time.ts";
 import { detailsOf, type Place, UNCATEGORISED, type View } from "../core/view.ts";
 import { History } from "../data/history/history.ts";
@@ -80,7 +81,7 @@ function lineOf(index: number, item: Case, attempt: Attempt, all: View): CaseLin
     errorKm: Number.isNaN(errorKm) ? null : rounded(errorKm, 3),
     inPool: weighed.has(actual.id) || (weighed.size < poolSize ? null : false),
     poolSize,
-    attempts: steps.filter(({ agent }) => agent === steps.at(-1)!.agent).length,
+    attempts: Math.max(0, ...Tally.of(steps, ({ agent }) => agent).values()),
     engine: steps.find(({ engine }) => engine !== "local")?.engine ?? "local",
     asked: allSteps.some(({ tokens }) => tokens !== undefined),
     fallbacks: steps.flatMap(({ agent, fallback }) => (fallback === null ? [] : `${agent}: ${fallback}`)),

@@ -1,0 +1,31 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { evaluate } from "../../src/eval/evaluate.ts";
+import { casesIn, scratch, writeVisits } from "./city.ts";
+
+const path = scratch();
+const city = writeVisits(path("city.csv"));
+const CLI = ["--import", "tsx", "src/cli/main.ts"];
+const whither = (...args: string[]) => promisify(execFile)(process.execPath, [...CLI, ...args]);
+
+test("a killed eval resumes to the same result, makes no workspace, and can be compared", async () => {
+  const [killed, whole, topology] = [path("killed.jsonl"), path("whole.jsonl"), "examples/custom-agent.ts"];
+  const args = ["eval", city, "--topology", topology, "--no-fit", "--workspace", path("workspace"), "--out", killed];
+  const child = spawn(process.execPath, [...CLI, ...args]);
+  child.stderr.on("data", (text) => /scoring \d\d/.test(text) && child.kill("SIGKILL"));
+  await once(child, "exit");
+  expect(readFileSync(killed, "utf8")).not.toContain('"type":"summary"');
+
+  const { stdout, stderr } = await whither(...args, "--json");
+  const { n, acc1, mrr20 } = await evaluate({ files: [city], topology, fit: false }, { out: whole });
+  expect(stderr).toMatch(/holds \d\d of \d\d cases/);
+  expect(JSON.parse(stdout)).toMatchObject({ topology: "with-last-week", n, acc1, mrr20 });
+  expect(casesIn(killed)).toEqual(casesIn(whole));
+  expect(existsSync(path("workspace"))).toBe(false);
+
+  const table = (await whither("compare", killed, whole, "--format", "markdown")).stdout;
+  expect(table).toContain("| +.0000 [+.0000, +.0000] |");
+});
