@@ -23,6 +23,7 @@ function listed(label: string, items: [name: string, count: number][]): string[]
 /** A run's summary for the terminal. */
 export function describeSummary(summary: Summary): string {
   const { topology, engine, protocol, split, n, time, history, memory, errorKm, latencyMs, tokens, failed } = summary;
+  const lag = memory === "online" && summary.lessonLag > 1 ? `, ${summary.lessonLag} cases behind` : "";
   const groups: [string, Accuracy][] = [["all", summary], ...Object.entries(summary.groups)];
   const table = LAYOUTS.text({
     header: ["", "cases", ...METRICS.map((metric) => METRIC_NAMES[metric])],
@@ -32,7 +33,7 @@ export function describeSummary(summary: Summary): string {
     textColumns: 1,
   });
   return [
-    `${topology} (${engine}${summary.model ? `, ${summary.model}` : ""}) under ${protocol}, ${split} split, ${counted(n, "case")}. Time ${time}, history ${history}, memory ${memory}.`,
+    `${topology} (${engine}${summary.model ? `, ${summary.model}` : ""}) under ${protocol}, ${split} split, ${counted(n, "case")}. Time ${time}, history ${history}, memory ${memory}${lag}.`,
     "",
     table,
     "",

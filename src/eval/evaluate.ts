@@ -17,6 +17,8 @@ export interface EvaluateOptions extends Pick<FittingOptions, "cache" | "progres
   read?: DatasetReader;
   /** Makes the client for the models that the settings name. Give your own to add a reply cache or a shared budget. */
   connect?: (options: ModelOptions) => Promise<ModelClient | undefined>;
+  /** Scores the cases elsewhere, as a queue's `score` does. */
+  score?: typeof scoreCases;
   onResume?: (done: number, total: number) => void;
 }
 
@@ -71,7 +73,7 @@ export async function resumable(path: string, header: Header): Promise<RunLog | 
  * const { acc1, n } = await evaluate({ files: ["visits.csv"], split: "val", topology: "markov" }, { out: "run.jsonl" });
  */
 export async function evaluate(input: SettingsInput, options: EvaluateOptions = {}): Promise<Summary> {
-  const { progress, cache, connect = connectModels } = options;
+  const { progress, cache, connect = connectModels, score = scoreCases } = options;
   const plan = await planRun(input, options.read);
   const out = plan.settings.models.mode === "dry-run" ? undefined : options.out;
   if (out !== undefined) refuseIfInput(out, plan.settings);
@@ -87,7 +89,7 @@ export async function evaluate(input: SettingsInput, options: EvaluateOptions = 
   const log = out === undefined ? undefined : new LogWriter(out, header, begun?.bytes);
   try {
     const lines = [...earlier];
-    const rest = training ? scoreCases(plan, training, { from: earlier.length, earlier, models }) : [];
+    const rest = training ? score(plan, training, { from: earlier.length, earlier, models }) : [];
     for await (const line of rest) {
       log?.write(line);
       lines.push(line);

@@ -2,8 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type { Topology } from "../../graphs/topology.ts";
 import { findAgent } from "../../graphs/wiring.ts";
+import type { Engine } from "../core/decisions.ts";
 import { WhitherError } from "../core/errors.ts";
 import { formatCount } from "../core/wording.ts";
+import { namesModel } from "../engine/chat.ts";
 import { loadTopology } from "../engine/load-topology.ts";
 import { cacheKey } from "../llm/reply-cache.ts";
 import { DEFAULT_TUNING, SHIPPED } from "../models/local-model.ts";
@@ -14,6 +16,9 @@ import { type Study, studyOf } from "./protocols.ts";
 import { type Settings, type SettingsInput, settle } from "./settings.ts";
 
 export const LOG_FORMAT = 1;
+
+/** Enough cases under way to keep a server busy. Only about a third of hybrid cases ask it. */
+const CHAT_LESSON_LAGS: Record<Engine, number> = { local: 32, llm: 32, hybrid: 128 };
 
 /** The first line of a run log: all that is needed to tell two runs apart, or to make one again. */
 export interface Header {
@@ -52,7 +57,14 @@ function promptsHash(): string {
   return hashOf(names.sort().map((name) => readFileSync(new URL(name, folder), "utf8")));
 }
 
-function versions(): Header["versions"] {
+/** Stands for the code that scores a case. */
+export function codeHashes(topology: Topology) {
+  const { agents: _, ...described } = topology;
+  const code = topology.steps.map((name) => Object.values(findAgent(topology, name)!).map(String));
+  return { topology: hashOf([described, code]), prompts: promptsHash(), weights: hashOf([SHIPPED, DEFAULT_TUNING]) };
+}
+
+export function versions(): Header["versions"] {
   const require = createRequire(import.meta.url);
   const versionOf = (name: string): string => require(`${name}/package.json`).version;
   // The build lies one folder deeper than the source.
@@ -73,7 +85,10 @@ function noCases({ protocol, split }: Settings, { rows }: Dataset, dropped: Drop
 export async function checkRun(input: SettingsInput): Promise<Pick<Plan, "settings" | "topology">> {
   const topology = await loadTopology(settle(input).topology);
   const agentModels = { ...topology.models, ...input.models?.agentModels };
-  return { topology, settings: settle({ ...input, models: { ...input.models, agentModels } }) };
+  const models = { ...input.models, agentModels };
+  const chatLag = CHAT_LESSON_LAGS[models.engine ?? topology.engine];
+  const lessonLag = input.lessonLag ?? (namesModel(models) ? chatLag : undefined);
+  return { topology, settings: settle({ ...input, models, lessonLag }) };
 }
 
 /** Reads the files and chooses the cases. */
@@ -86,13 +101,10 @@ export async function planRun(input: SettingsInput, read: DatasetReader = readDa
   const cases = casesOf({ ...study, targets: study.targets.slice(0, settings.limit) }, dataset.presplit);
 
   const { agents: _, ...described } = topology;
-  const code = topology.steps.map((name) => Object.values(findAgent(topology, name)!).map(String));
   const hashes = {
     data: dataset.hash,
     cases: hashOf(cases.map(({ target: { user, atMs, place } }) => [user, atMs, place])),
-    topology: hashOf([described, code]),
-    prompts: promptsHash(),
-    weights: hashOf([SHIPPED, DEFAULT_TUNING]),
+    ...codeHashes(topology),
   };
   const facts = { settings, topology: described, n: cases.length, dropped, hashes, versions: versions() };
   return { header: { type: "header", format: LOG_FORMAT, ...facts }, settings, topology, dataset, study, cases, read };

@@ -16,14 +16,14 @@ export type Summary = {
   model: string | null /** The hash of the cases: runs compare only if it is the same. */;
   cases: string;
 } & Figures &
-  Pick<Settings, "protocol" | "split" | "time" | "history" | "memory"> &
+  Pick<Settings, "protocol" | "split" | "time" | "history" | "memory" | "lessonLag"> &
   Pick<Header, "dropped">;
 
 export function summaryOf({ settings, topology, dropped, hashes }: Header, lines: CaseLine[]): Summary {
-  const { protocol, split, time, history, memory } = settings;
+  const { protocol, split, time, history, memory, lessonLag } = settings;
   const { model: main, agentModels = {} } = answeringModels(settings);
   const model = [...new Set([main ?? [], Object.values(agentModels)].flat())].join(", ") || null;
-  const setting = { topology: topology.name, model, protocol, split, time, history, memory };
+  const setting = { topology: topology.name, model, protocol, split, time, history, memory, lessonLag };
   return { type: "summary", ...setting, cases: hashes.cases, ...summarise(lines), dropped };
 }
 

@@ -19,15 +19,19 @@ import { rounded, sum } from "./metrics.ts";
 import type { Plan } from "./plan.ts";
 
 /** These would fail every case alike, so they stop the run, which can then be resumed. */
-const FATAL: ErrorCode[] = ["budget-spent", "model-refused", "not-trained", "workspace"];
+const FATAL: ErrorCode[] = ["budget-spent", "model-refused", "not-trained", "workspace", "unavailable"];
 const LABELLED = 3;
+
+export type Learned = Pick<CaseLine, "index" | "learned">;
 
 export interface ScoringOptions {
   /** The first case to score, and the one to stop before. */
   from?: number;
   to?: number;
-  /** The lines of all cases before `from`. Online memory needs them. */
-  earlier?: readonly CaseLine[];
+  /** The lines of the first cases. Online memory needs all before `from`, but for the last `lessonLag` before `to`. */
+  earlier?: readonly Learned[];
+  /** From `historyOf`, where many ranges of one plan are scored. */
+  history?: History;
   models?: ModelClient | undefined;
   /** Cases in flight; by default enough to keep the models busy. It never changes a result. */
   concurrency?: number;
@@ -36,6 +40,10 @@ export interface ScoringOptions {
 /** Whether cases learn from those before them, so that they can only be scored in order. */
 export function isSequential({ settings, topology }: Pick<Plan, "settings" | "topology">): boolean {
   return settings.memory === "online" && topology.memory.lessons > 0;
+}
+
+export function historyOf({ dataset, study }: Pick<Plan, "dataset" | "study">): History {
+  return new History(dataset.places).add(study.rows);
 }
 
 interface Attempt {
@@ -109,15 +117,15 @@ export async function* scoreCases(plan: Plan, training: Training, options: Scori
   const { settings, topology, study, cases } = plan;
   const { from = 0, to = cases.length, earlier = [], models, concurrency = models?.lookahead ?? 1 } = options;
   const learns = isSequential(plan);
-  if (learns && earlier.length !== from) {
+  if (learns && earlier.length < Math.min(from, to - settings.lessonLag)) {
     const cause = `Online memory learns from each case in turn, so case ${from} needs all those before it.`;
     throw new WhitherError("invalid-input", cause, "Score them in order, or use --memory frozen.");
   }
 
-  const history = new History(plan.dataset.places).add(study.rows);
+  const { history = historyOf(plan) } = options;
   const memory = new ReflectiveMemory();
   if (settings.memory !== "off") memory.add(training.lessons);
-  const remember = ({ index, learned }: CaseLine) => {
+  const remember = ({ index, learned }: Learned) => {
     const knownAtMs = cases[index + settings.lessonLag - 1]?.target.atMs ?? Infinity;
     memory.add(learned.map((lesson) => lessonOf(lesson, knownAtMs)));
   };

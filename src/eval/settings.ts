@@ -7,9 +7,6 @@ import { modelSettingsSchema } from "../llm/settings.ts";
 
 export const PROTOCOLS = ["every-visit", "trip-end", "user-end", "intent-poi", "unseen-users"] as const;
 
-/** Chat models are slow, so by default this many cases may wait on them at once. */
-const CHAT_LESSON_LAG = 32;
-
 const paths = z.array(z.string().min(1)).min(1);
 
 export const settingsFields = z.strictObject({
@@ -45,7 +42,7 @@ const settingsSchema = settingsFields
       ...given,
       history,
       memory,
-      lessonLag: given.lessonLag ?? (namesModel(given.models) ? CHAT_LESSON_LAG : 1),
+      lessonLag: given.lessonLag ?? 1,
       fromScratch,
     };
   })

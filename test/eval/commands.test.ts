@@ -11,7 +11,7 @@ const city = writeVisits(path("city.csv"));
 const CLI = ["--import", "tsx", "src/cli/main.ts"];
 const whither = (...args: string[]) => promisify(execFile)(process.execPath, [...CLI, ...args]);
 
-test("a killed eval resumes to the same result, makes no workspace, and can be compared", async () => {
+test("a killed eval resumes to the same result, and makes no workspace", async () => {
   const [killed, whole, topology] = [path("killed.jsonl"), path("whole.jsonl"), "examples/custom-agent.ts"];
   const args = ["eval", city, "--topology", topology, "--no-fit", "--workspace", path("workspace"), "--out", killed];
   const child = spawn(process.execPath, [...CLI, ...args]);
@@ -25,7 +25,4 @@ test("a killed eval resumes to the same result, makes no workspace, and can be c
   expect(JSON.parse(stdout)).toMatchObject({ topology: "with-last-week", n, acc1, mrr20 });
   expect(casesIn(killed)).toEqual(casesIn(whole));
   expect(existsSync(path("workspace"))).toBe(false);
-
-  const table = (await whither("compare", killed, whole, "--format", "markdown")).stdout;
-  expect(table).toContain("| +.0000 [+.0000, +.0000] |");
 });

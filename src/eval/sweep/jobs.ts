@@ -17,7 +17,7 @@ export type Job = { settings: SettingsInput; fits: string } & (
 export type JobRunner = (job: Job, progress: Progress) => Promise<Summary | null>;
 
 /** Does jobs in this process, and keeps the last files that it read for the next. */
-export function localRunner(connect?: EvaluateOptions["connect"]): JobRunner {
+export function localRunner({ connect, score }: Pick<EvaluateOptions, "connect" | "score"> = {}): JobRunner {
   const datasets = new LRUCache<string, Promise<Dataset>>({
     max: 2,
     memoMethod: (key) => readDataset(...(JSON.parse(key) as Parameters<DatasetReader>)),
@@ -26,7 +26,7 @@ export function localRunner(connect?: EvaluateOptions["connect"]): JobRunner {
   return async (job, progress) => {
     const cache = folderCache(job.fits);
     if (job.type === "evaluate") {
-      return evaluate(job.settings, { out: job.out, overwrite: job.overwrite, cache, read, connect, progress });
+      return evaluate(job.settings, { out: job.out, overwrite: job.overwrite, cache, read, connect, score, progress });
     }
     await trainFor(await planRun(job.settings, read), { cache, progress, only: job.kind });
     return null;

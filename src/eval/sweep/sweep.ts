@@ -12,18 +12,16 @@ import { sum } from "../metrics.ts";
 import { checkRun } from "../plan.ts";
 import type { Summary } from "../run-log.ts";
 import type { SweepRun } from "./grid.ts";
-import { type Job, type JobRunner, localRunner } from "./jobs.ts";
+import { type Job, localRunner } from "./jobs.ts";
 import { processPool } from "./pool.ts";
 
-export interface SweepOptions extends Pick<EvaluateOptions, "overwrite" | "connect" | "progress"> {
+export interface SweepOptions extends Pick<EvaluateOptions, "overwrite" | "connect" | "score" | "progress"> {
   /** The folder for the logs. */
   out: string;
   /** The folder for what is fitted; by default `fits` in `out`. */
   fits?: string;
-  /** Jobs at once; by default one for each core and gigabyte. */
+  /** Jobs at once; by default one for each core and gigabyte, or four where `score` sends the cases elsewhere. */
   jobs?: number;
-  /** Does the jobs, in place of processes on this machine. */
-  runner?: JobRunner;
 }
 
 export interface SweepResult {
@@ -33,6 +31,7 @@ export interface SweepResult {
 }
 
 const WORKER_BYTES = 2 ** 30;
+const QUEUED_RUNS = 4;
 
 function defaultJobs(): number {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
@@ -53,10 +52,12 @@ export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<Sw
 
   // Runs that ask a model wait on its server, not on a core, and must share one budget and one limit on requests.
   const asksModel = checked.some(({ settings }) => namesModel(settings.models));
-  const jobs = asksModel && !options.runner ? 1 : (options.jobs ?? defaultJobs());
-  const pool = jobs > 1 && !options.runner ? processPool() : undefined;
-  const runJob = options.runner ?? pool?.run ?? localRunner(options.connect);
+  const jobs = asksModel ? 1 : (options.jobs ?? (options.score ? QUEUED_RUNS : defaultJobs()));
+  const pool = jobs > 1 && !options.score ? processPool() : undefined;
+  const runJob = pool?.run ?? localRunner(options);
   const limit = pLimit(jobs);
+  // Fits in one process would only take turns, each holding its memory meanwhile.
+  const limits = { evaluate: limit, train: pool ? limit : pLimit(1) };
 
   const shares: number[] = [];
   const submit = async (job: Job, after: Promise<unknown>[] = []) => {
@@ -67,7 +68,7 @@ export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<Sw
     };
     const progress: Progress = (_, done, total) => report(Math.max(shares[at]!, (0.99 * done) / total));
     await Promise.all(after);
-    const result = await limit(runJob, job, progress);
+    const result = await limits[job.type](runJob, job, progress);
     report(1);
     return result;
   };
