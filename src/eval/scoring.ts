@@ -5,7 +5,7 @@ import { distanceKm } from "../core/geo.ts";
 import { inOrder } from "../core/in-order.ts";
 import type { Lesson } from "../core/lesson.ts";
 import { labelOf, type Prediction } from "../core/prediction.ts";
-import { Tally } from "../core/tally.ts";
+import { getOrCreate, Tally } from "../core/tally.ts";
 import { formatInstant } from "../core/time.ts";
 import { detailsOf, type Place, UNCATEGORISED, type View } from "../core/view.ts";
 import { History } from "../data/history/history.ts";
@@ -155,8 +155,16 @@ export async function* scoreCases(plan: Plan, training: Training, options: Scori
   }
 
   const indexes = [...cases.keys()].slice(from, to);
-  for await (const line of inOrder(indexes, learns ? Math.min(concurrency, settings.lessonLag) : concurrency, score)) {
-    remember(line);
-    yield line;
+  const width = learns ? Math.min(concurrency, settings.lessonLag) : concurrency;
+  const underWay = new Map<number, Promise<CaseLine>>();
+  try {
+    for await (const line of inOrder(indexes, width, (index) => getOrCreate(underWay, index, score))) {
+      underWay.delete(line.index);
+      remember(line);
+      yield line;
+    }
+  } finally {
+    // When a run stops, the replies on their way are already paid for, and must reach the cache before it closes.
+    await Promise.allSettled(underWay.values());
   }
 }
