@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { z } from "zod";
@@ -44,6 +44,17 @@ export function checkSettings(options: ServeOptions): ServerSettings {
 }
 
 /**
+ * Node never closes a pipelined response whose connection ends before its turn. It would keep its place among the
+ * requests in flight for good, and its model calls would go on.
+ */
+function closeIfAbandoned({ socket }: IncomingMessage, response: ServerResponse): void {
+  if (response.socket) return;
+  const abandon = () => response.emit("close");
+  socket.setMaxListeners(0).once("close", abandon);
+  response.once("socket", () => socket.off("close", abandon));
+}
+
+/**
  * Serves the HTTP API and the page. The caller closes the server, and then the workspace.
  *
  * @example
@@ -62,6 +73,7 @@ export async function serve(whither: Whither, options: ServeOptions = {}): Promi
 
   const stopping = new AbortController();
   const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, getRequestListener(app.fetch));
+  server.on("request", closeIfAbandoned);
   server.on("request", (_, response) =>
     response.once("close", () => stopping.signal.aborted && server.closeIdleConnections()),
   );

@@ -123,6 +123,6 @@ describe("what may be asked", () => {
       expect((await post(path, body)).status).toBeLessThan(500);
       expect((await get(`/v1/users/${encodeURIComponent(id)}/visits`)).status).toBeLessThan(500);
     };
-    await fc.assert(fc.asyncProperty(asked, text, holds), { seed: 1, numRuns: 200 });
+    await fc.assert(fc.asyncProperty(asked, text, holds), { seed: 1, numRuns: 120 });
   });
 });

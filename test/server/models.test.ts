@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { startScriptedServer } from "../support/scripted-server.ts";
 import { LUNCH, startServer } from "./harness.ts";
@@ -49,6 +50,21 @@ it.each([
   await until(() => expect(log.at(-1)).toMatchObject({ level: "info", route: path, status: 499 }));
   expect((await get("/v1/users")).status).toBe(200);
   expect(calls.made).toBe(made);
+});
+
+it("frees the places of pipelined requests when their connection closes", async () => {
+  const { calls, options } = await startSilentModel();
+  const { url, get } = await startServer({ maxInFlight: 2 }, options);
+  const socket = connect(Number(new URL(url).port), "127.0.0.1");
+  for (const user of ["resident-1", "resident-2"]) {
+    const body = JSON.stringify({ ...LUNCH, user });
+    const headers = `Host: localhost\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
+    socket.write(`POST /v1/predictions HTTP/1.1\r\n${headers}\r\n\r\n${body}`);
+  }
+  await until(() => expect(calls.open).toBe(2));
+  socket.destroy();
+  await until(() => expect(calls.open).toBe(0));
+  expect((await get("/metrics")).text).toContain("whither_requests_in_flight 1\n");
 });
 
 it("reports a model server's refusal as 502, or as the stream's last event", async () => {

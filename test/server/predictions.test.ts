@@ -56,8 +56,16 @@ describe("predictions", () => {
     expect((await get(`/v1/predictions/${first.id}`)).body).toEqual(first);
 
     const { checkpoints } = (await get(`/v1/predictions/${first.id}/checkpoints`)).body;
-    const checkpoint = checkpoints.find(({ next }) => next[0] === "location-selector").id;
-    expect(rankingIn((await post(`/v1/predictions/${first.id}/fork`, { checkpoint })).body)).toEqual(rankingIn(first));
+    expect(checkpoints.map(({ next }) => next[0])).toEqual([
+      "__start__",
+      ...first.steps.map(({ agent }) => agent),
+      undefined,
+    ]);
+    for (const { id: checkpoint } of checkpoints) {
+      expect(rankingIn((await post(`/v1/predictions/${first.id}/fork`, { checkpoint })).body)).toEqual(
+        rankingIn(first),
+      );
+    }
     expect((await post(`/v1/predictions/${first.id}/fork`, { checkpoint: "none" })).status).toBe(404);
   });
 
