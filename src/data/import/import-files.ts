@@ -4,8 +4,8 @@ import { parseInput } from "../../core/errors.ts";
 import { formatInstant } from "../../core/time.ts";
 import { csvLines } from "../export/csv.ts";
 import { REJECTS_FILE, type Store } from "../store/store.ts";
-import { detached } from "./cells/remembering.ts";
 import { CLUSTER_ID_LIKE, Clusters } from "./clusters.ts";
+import { DistinctIds } from "./distinct-ids.ts";
 import type { Rejection } from "./each-row.ts";
 import { type ImportOptions, importOptionsSchema, type Settings } from "./options.ts";
 import { visitsOf } from "./read-visits.ts";
@@ -24,7 +24,7 @@ async function importSurveyed(store: Store, surveyed: Survey, settings: Settings
   const clusters = new Clusters(plans.some((plan) => plan.clusters) ? await store.placeIds(CLUSTER_ID_LIKE) : []);
   const files: FileReport[] = [];
   let rejections: Rejection[] = placesTally.rejections;
-  const [users, places] = [new Set<string>(), new Set<string>()];
+  const [users, places] = [new DistinctIds(), new DistinctIds()];
   let [fromMs, toMs] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
   const rejectsFile = settings.rejects ?? (store.folder && join(store.folder, REJECTS_FILE));
 
@@ -35,14 +35,14 @@ async function importSurveyed(store: Store, surveyed: Survey, settings: Settings
     });
     for await (const batch of batches) {
       for (const { user, place, atMs } of batch) {
-        if (!users.has(user)) users.add(detached(user));
-        if (!places.has(place)) places.add(detached(place));
+        users.add(user);
+        places.add(place);
         if (atMs < fromMs) fromMs = atMs;
         if (atMs > toMs) toMs = atMs;
       }
       yield batch;
     }
-    if (users.size === 0) throw badFile(`${files[0]?.file} has no usable rows.`, "Export it again.");
+    if (users.ids.length === 0) throw badFile(`${files[0]?.file} has no usable rows.`, "Export it again.");
     // Before the commit, so that a failure here leaves nothing half done.
     if (rejectsFile && rejections.length > 0) {
       const rows = rejections.map(({ file, line, cause, row }) => [file, line, cause, row]);
@@ -52,18 +52,19 @@ async function importSurveyed(store: Store, surveyed: Survey, settings: Settings
 
   const { imported, duplicates } = await store.addVisits(counted(), surveyed.places);
   const rejected = files.reduce((sum, file) => sum + file.rejected, 0);
-  const matched = new Set(surveyed.places.map(({ place }) => place).filter((place) => places.has(place))).size;
+  const listed = new Set(surveyed.places.map(({ place }) => place));
+  const matched = places.ids.filter((place) => listed.has(place)).length;
   return {
     rows: imported + duplicates + rejected,
     imported,
     duplicates,
     rejected,
-    users: users.size,
-    places: places.size,
+    users: users.ids.length,
+    places: places.ids.length,
     from: formatInstant(fromMs),
     to: formatInstant(toMs),
     files,
-    notes: [...lookalikeNotes("user", users), ...lookalikeNotes("place", places)],
+    notes: [...lookalikeNotes("user", users.ids), ...lookalikeNotes("place", places.ids)],
     passedOver: surveyed.passedOver.map(({ file, reason }) => ({ file, reason })),
     placeTable: settings.places ? { rows: surveyed.places.length, rejected: placesTally.rejected, matched } : null,
     rejections: rejections.slice(0, SHOWN_REJECTIONS).map(({ file, line, cause }) => ({ file, line, cause })),

@@ -138,9 +138,9 @@ export function fileReport(
 const COMPARED_IDS = 100_000;
 
 /** Ids are never merged, but two that differ only as a slip of typing would are pointed out. */
-export function lookalikeNotes(field: string, ids: Set<string>): string[] {
+export function lookalikeNotes(field: string, ids: string[]): string[] {
   const firstSpellings = new Map<string, string>();
-  for (const id of ids.size <= COMPARED_IDS ? ids : []) {
+  for (const id of ids.length <= COMPARED_IDS ? ids : []) {
     const key = id.normalize("NFKC").toLowerCase().replace(/\.$/, "");
     const first = firstSpellings.get(key);
     if (first !== undefined)

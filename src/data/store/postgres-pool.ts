@@ -64,7 +64,7 @@ export function openPool(url: string): pg.Pool {
     const client = await (async () => pool.connect())().catch(explain);
     const query: Query = (text, values) =>
       (typeof text === "string" && text.startsWith("copy ")
-        ? pipeline([String(values?.[0])], client.query(copyFrom(text))).then(() => ({ rows: [] }))
+        ? pipeline(values as Buffer[], client.query(copyFrom(text))).then(() => ({ rows: [] }))
         : client.query(text, values)
       ).catch(explain);
     return { query, release: (discard?: boolean) => client.release(discard) };

@@ -34,7 +34,8 @@ export function storeConformance(fresh) {
     const details = { lat: 40.719810375488535, lon: -1e-7, category: "Café\t\\N\n", name: "東京 '\"", trip: "007" };
     const visits = [visit("z", "9", 2000), visit("007", "1.0", 2000, details), visit("a", "b", -1500)];
     const first = await openStore(location);
-    expect(await first.addVisits([visits, [visits[0]]])).toEqual({ imported: 3, duplicates: 1 });
+    // Many rows take another way in than a few do.
+    expect(await first.addVisits([[...visits, ...Array(30).fill(visits[0])]])).toEqual({ imported: 3, duplicates: 30 });
     await first.close();
     expect(await allVisits(await opened(location, { create: false }))).toEqual([visits[2], visits[0], visits[1]]);
   });
@@ -42,8 +43,11 @@ export function storeConformance(fresh) {
   test("pages a large span without losing or repeating a tie", async () => {
     const store = await opened(await fresh());
     const visits = Array.from({ length: PAGE_VISITS + 50 }, (_, at) => visit(`u${at % 97}`, `${-at}`, (at * 7) % 1009));
-    await store.addVisits([visits.slice(0, 10), visits]);
-    const order = (list) => list.map(({ place }) => place).join();
+    const again = visits.slice(5, 15).map((one) => ({ ...one, name: "second" }));
+    const written = await store.addVisits([visits.slice(0, 10), visits, again]);
+    expect(written).toEqual({ imported: visits.length, duplicates: 20 });
+    expect(await store.addVisits([again])).toEqual({ imported: 0, duplicates: 10 });
+    const order = (list) => list.map(({ place, name }) => place + name).join();
     expect(order(await allVisits(store)) === order(visits.toSorted((a, b) => a.atMs - b.atMs))).toBe(true);
   });
 

@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import { inspect } from "node:util";
-import { afterAll, expect, test } from "vitest";
+import pg from "pg";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../../src/data/store/open.ts";
 import { POSTGRES_PASSWORD, startPostgres } from "../../support/postgres.ts";
 import { opened, storeConformance, thread } from "./conformance.ts";
+import { expectForgotten } from "./forgetting.ts";
 import { allVisits, visit } from "./samples.ts";
 
 const postgres = await startPostgres();
@@ -51,4 +54,13 @@ test("refuses text that PostgreSQL cannot hold, and stays usable", async () => {
   const store = await opened(await postgres.freshUrl());
   await expectRefusal(store.addVisits([[visit("a\u0000", "p", 1)]]), "invalid-input");
   expect(await allVisits(store)).toEqual([]);
+});
+
+test("after forget, no byte in the database's data files gives the user or their own place away", async () => {
+  const url = await postgres.freshUrl();
+  const client = new pg.Client(url);
+  await client.connect();
+  onTestFinished(() => client.end());
+  const { rows } = await client.query("select oid from pg_database where datname = current_database()");
+  await expectForgotten(url, join(postgres.folder, "base", String(rows[0].oid)), () => client.query("checkpoint"));
 });

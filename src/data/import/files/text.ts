@@ -35,7 +35,8 @@ export class Text {
     let rest = "";
     for await (const chunk of this.chunks()) {
       // A "\r" at the very end stays as it is, in case its "\n" is in the next chunk.
-      const text = (rest + chunk).replace(/\r\r?\n|\r(?!$)/g, "\n");
+      let text = rest + chunk;
+      if (text.includes("\r")) text = text.replace(/\r\r?\n|\r(?!$)/g, "\n");
       const end = text.lastIndexOf("\n");
       if ((end < 0 ? text.length : text.indexOf("\n")) > LIMITS.lineChars) {
         const cause = `${this.source.name} has a line past the limit of ${formatBytes(LIMITS.lineChars)}.`;
