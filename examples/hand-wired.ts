@@ -1,4 +1,5 @@
 // npx tsx examples/hand-wired.ts
+// A graph of your own follows LangChain's settings: with LANGSMITH_TRACING set, it uploads what it sees.
 import { END, START, StateGraph } from "@langchain/langgraph";
 import {
   agentNode,

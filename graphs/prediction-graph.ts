@@ -2,6 +2,7 @@ import { type BaseCheckpointSaver, END, START, StateGraph } from "@langchain/lan
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
 import { queryInputSchema } from "../src/core/query.ts";
+import { untraced } from "../src/core/untraced.ts";
 import { agentNode, asBallot, fused, type Node, openNode, reportNode } from "./nodes.ts";
 import { outputSchema, type State, stateSchema } from "./state.ts";
 import type { Topology } from "./topology.ts";
@@ -73,7 +74,7 @@ export function buildPredictionGraph(topology: Topology, services: Services, opt
   const compiled = graph.compile({ name, description, checkpointer: options.checkpointer });
   const back = loop ? stages.findIndex((names) => names.includes(loop.to)) : stages.length;
   const recursionLimit = stages.length + (stages.length - back) * topology.critique.retries + 1;
-  return recursionLimit > DEFAULT_RECURSION_LIMIT ? compiled.withConfig({ recursionLimit }) : compiled;
+  return untraced(recursionLimit > DEFAULT_RECURSION_LIMIT ? compiled.withConfig({ recursionLimit }) : compiled);
 }
 
 export type PredictionGraph = ReturnType<typeof buildPredictionGraph>;

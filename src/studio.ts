@@ -3,10 +3,13 @@ import { buildPredictionGraph } from "../graphs/prediction-graph.ts";
 import { topologyOf } from "../graphs/topologies/index.ts";
 import type { Topology } from "../graphs/topology.ts";
 import { formatInstant } from "./core/time.ts";
+import { turnTracingOff } from "./core/untraced.ts";
 import { modelsFromEnvironment } from "./engine/chat.ts";
 import { DEMO_QUERY, openDemo } from "./engine/demo.ts";
 import { loadTopology } from "./engine/load-topology.ts";
 import { Whither } from "./engine/whither.ts";
+
+turnTracingOff(process.env);
 
 const workspace = process.env.WHITHER_WORKSPACE || (existsSync(".whither") ? ".whither" : undefined);
 const models = modelsFromEnvironment(process.env);
