@@ -23,6 +23,8 @@ export interface Backend {
   loadVisits(trx: Database, batches: AsyncIterable<VisitRow[]>): Promise<number>;
   /** The quickest way out. */
   visitRows(query: CompiledQuery): Promise<VisitRow[]>;
+  /** Ends every queued run. Jobs and their results are packed, so whose visits they hold cannot be told. */
+  cancelQueued?(): Promise<void>;
   /** Rewrites the data files, so that they hold no byte of any deleted row. */
   compact(): Promise<void>;
   bytes(): Promise<number>;

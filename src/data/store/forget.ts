@@ -82,6 +82,7 @@ export async function forget(backend: Backend, user: string): Promise<Forgotten>
       beyondReach,
     };
   });
+  await backend.cancelQueued?.();
   // A rejected row may be anyone's: that it could not be read is why it is there.
   if (backend.folder) await rm(join(backend.folder, REJECTS_FILE), { force: true });
   // Also when nothing was found, so that running it again completes a run that was killed here.

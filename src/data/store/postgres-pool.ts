@@ -5,6 +5,8 @@ import { messageOf, WhitherError } from "../../core/errors.ts";
 
 /** Whither's tables stand apart from whatever else the database holds. */
 export const SCHEMA = "whither";
+/** The job queue's tables, which exist once a worker or `--queue` has been used. */
+export const QUEUE_SCHEMA = "whither_queue";
 const CONNECT_TIMEOUT_MS = 5000;
 
 /** A URL with no password in it, and no options, which can hold one. */

@@ -2,7 +2,7 @@ import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import type { Backend } from "./backend.ts";
 import { loadVisits } from "./postgres-load.ts";
-import { openPool, SCHEMA, withoutPassword } from "./postgres-pool.ts";
+import { openPool, QUEUE_SCHEMA, SCHEMA, withoutPassword } from "./postgres-pool.ts";
 import type { Database, Tables, VisitRow } from "./schema.ts";
 
 export function postgresBackend(url: string): Backend {
@@ -34,6 +34,11 @@ export function postgresBackend(url: string): Backend {
     loadVisits,
     visitRows: async ({ sql: text, parameters }) =>
       (await pool.query<VisitRow>({ text, values: [...parameters], rowMode: "array" })).rows,
+    async cancelQueued() {
+      const { rows } = await pool.query("select to_regclass($1) as runs", [`${QUEUE_SCHEMA}.runs`]);
+      // Unlike a delete, this leaves no bytes in the data files.
+      if (rows[0].runs) await pool.query(`truncate ${QUEUE_SCHEMA}.job, ${QUEUE_SCHEMA}.inputs, ${QUEUE_SCHEMA}.runs`);
+    },
     async compact() {
       // The planner's statistics keep sample values, so they are taken again too.
       const names = (await tables.execute(db)).rows.map(({ name }) => sql.table(name));
@@ -45,6 +50,6 @@ export function postgresBackend(url: string): Backend {
       }>`select sum(pg_total_relation_size(name::text))::int8 as bytes from (${tables}) t`;
       return (await size.execute(db)).rows[0]!.bytes;
     },
-    beyondReach: ["PostgreSQL's write-ahead log, replicas and backups, and jobs still in the queue."],
+    beyondReach: ["PostgreSQL's write-ahead log, replicas and backups."],
   };
 }
