@@ -1,4 +1,5 @@
-import type { AIMessageChunk } from "@langchain/core/messages";
+import { type AIMessage, coerceMessageLikeToMessage } from "@langchain/core/messages";
+import type { ChatGeneration, ChatGenerationChunk } from "@langchain/core/outputs";
 import { ChatOpenAICompletions, type OpenAIClient, OpenAIEmbeddings } from "@langchain/openai";
 import { z } from "zod";
 import type { Message } from "../core/prompt.ts";
@@ -69,27 +70,31 @@ export async function complete(target: Target, request: ChatRequest): Promise<Co
     maxTokens,
     temperature: reasoning ? undefined : 0,
   });
-  const input = messages.map(({ role, content }): [string, string] => [role, content]);
-  const options = schema && {
-    response_format: { type: "json_schema" as const, json_schema: { ...schema, strict: true } },
-  };
+  const input = messages.map(({ role, content }) => coerceMessageLikeToMessage([role, content]));
+  const options = schema
+    ? { response_format: { type: "json_schema" as const, json_schema: { ...schema, strict: true } } }
+    : {};
 
-  let reply: AIMessageChunk | undefined;
+  // `invoke` and `stream` would upload the prompt to LangSmith whenever LANGSMITH_TRACING is set. These have no callbacks.
+  let reply: ChatGeneration | undefined;
   if (onToken) {
-    for await (const chunk of await chat.stream(input, options)) {
+    let whole: ChatGenerationChunk | undefined;
+    for await (const chunk of chat._streamResponseChunks(input, options)) {
       if (chunk.text) onToken(chunk.text);
-      reply = reply?.concat(chunk) ?? chunk;
+      whole = whole?.concat(chunk) ?? chunk;
     }
     // An aborted stream just ends.
     target.signal.throwIfAborted();
+    reply = whole;
   } else {
-    reply = await chat.invoke(input, options);
+    [reply] = (await chat._generate(input, options)).generations;
   }
+  const usage = (reply?.message as AIMessage | undefined)?.usage_metadata;
   return {
-    text: reply?.text ?? "",
-    cutOff: reply?.response_metadata.finish_reason === "length",
-    inputTokens: reply?.usage_metadata?.input_tokens,
-    outputTokens: reply?.usage_metadata?.output_tokens,
+    text: reply?.message.text ?? "",
+    cutOff: reply?.generationInfo?.finish_reason === "length",
+    inputTokens: usage?.input_tokens,
+    outputTokens: usage?.output_tokens,
   };
 }
 

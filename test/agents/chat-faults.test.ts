@@ -49,7 +49,7 @@ describe.each(SELECTORS)("the %s prompt", (name, topology) => {
     ["a 503", failing(() => ({ status: 503 })), 3, /503/],
     ["a hang", failing(() => ({ hang: "before-headers" })), 3, /no reply within/],
   ])("falls back to local after %s, and says so", async (fault, script, tries, reason) => {
-    const { whither, sent } = await openScripted(script, fault === "a hang" ? { timeoutMs: 300 } : {});
+    const { whither, sent } = await openScripted(script, fault === "a hang" ? { timeoutMs: 1000 } : {});
     const prediction = await whither.predict(QUERY, { topology });
     expect(selectorStep(prediction)).toMatchObject({ engine: "local", fallback: expect.stringMatching(reason) });
     expect(sent(name)).toHaveLength(tries);

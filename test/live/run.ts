@@ -46,12 +46,16 @@ async function writeSubset(): Promise<string[]> {
   );
 }
 
-/** Lists half as long as the papers' halve the time on a CPU. */
-async function topologyFor(name: "intent-poi" | "zhmf"): Promise<string> {
+/** Lists shorter than the papers' more than halve the time on a CPU. */
+const SHORT = {
+  "intent-poi": { pool: { size: 15 }, selector: { ranked: 5 } },
+  zhmf: { pool: { size: 12 }, planner: { categories: 5, recentVisits: 5, similarTrips: 2 }, selector: { ranked: 5 } },
+};
+
+async function topologyFor(name: keyof typeof SHORT): Promise<string> {
   if (flags["paper-sizes"]) return name;
-  const sizes = { pool: { size: 15 }, planner: { categories: 10 }, selector: { ranked: name === "zhmf" ? 10 : 5 } };
   const path = join(flags.work, `${name}.json`);
-  await writeFile(path, JSON.stringify({ name: `${name}-halved`, extends: name, ...sizes }));
+  await writeFile(path, JSON.stringify({ name: `${name}-short`, extends: name, ...SHORT[name] }));
   return path;
 }
 
@@ -68,7 +72,7 @@ async function connect() {
 
 async function evaluate(name: string, options: string[]) {
   const cli = ["--import", "tsx", join(import.meta.dirname, "../../src/cli/main.ts"), "eval", ...files];
-  const cases = ["--protocol", "trip-end", "--split", "val", "--limit", flags.cases, "--lesson-lag", "8"];
+  const cases = ["--protocol", "trip-end", "--split", "val", "--limit", flags.cases, "--lesson-lag", "8", "--no-fit"];
   const output = [
     "--workspace",
     join(flags.work, "replies"),
@@ -89,7 +93,7 @@ const files = await writeSubset();
 const server = await connect();
 const chat = ["--model", server.model, "--base-url", server.url, "--reply-schema", "bounded"];
 const paced = [...chat, "--concurrency", "1", "--timeout", "300"];
-const published = [...paced, "--embedding-model", server.embedder, "--no-fit"];
+const published = [...paced, "--embedding-model", server.embedder];
 const RUNS = {
   "intent-poi": ["--topology", await topologyFor("intent-poi"), ...published],
   zhmf: ["--topology", await topologyFor("zhmf"), ...published],

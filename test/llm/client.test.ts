@@ -1,3 +1,4 @@
+import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { ModelClient } from "../../src/llm/client.ts";
@@ -44,7 +45,7 @@ describe.each([
   ];
 
   it.each(faults)("gives up on %s after a bounded number of tries", async (name, reply, tries, reason) => {
-    const { client, server } = await setUp(() => reply, name.includes("hang") ? { timeoutMs: 400 } : {});
+    const { client, server } = await setUp(() => reply, name.includes("hang") ? { timeoutMs: 1000 } : {});
     expect((await client.ask(prompt(), { ...asking, onToken })).fault).toMatch(reason);
     expect(server.requests).toHaveLength(tries);
   });
@@ -244,4 +245,15 @@ it("embeds as floats of length 1, and refuses zeros", async () => {
 it("does not trust a reply to a prompt that the server cut short", async () => {
   const { client } = await setUp(() => ({ content: "yes", promptTokens: 2048 }));
   expect((await client.ask(prompt("word ".repeat(3000)), asking)).fault).toMatch(/context length/);
+});
+
+it("sends nothing to LangSmith, whatever the environment says", async () => {
+  const { client, server } = await setUp(() => "yes");
+  vi.stubEnv("LANGSMITH_TRACING", "true");
+  vi.stubEnv("LANGSMITH_ENDPOINT", server.url);
+  onTestFinished(() => vi.unstubAllEnvs());
+  await client.ask(prompt("a"), asking);
+  await client.ask(prompt("b"), { ...asking, onToken: () => {} });
+  await awaitAllCallbacks();
+  expect(server.requests.map(({ text }) => text)).toEqual(["a", "b"]);
 });
