@@ -86,7 +86,7 @@ export async function evaluate(input: SettingsInput, options: EvaluateOptions = 
   const header = { ...plan.header, hashes: { ...plan.header.hashes, fitted: hashOf(training ?? null) } };
   if (begun && training) refuseIfChanged(begun.path, differences(begun.header.hashes, header.hashes, ["hashes"]));
 
-  const log = out === undefined ? undefined : new LogWriter(out, header, begun?.bytes);
+  const log = out === undefined ? undefined : new LogWriter(out, begun?.header ?? header, earlier);
   try {
     const lines = [...earlier];
     const rest = training ? score(plan, training, { from: earlier.length, earlier, models }) : [];

@@ -1,4 +1,4 @@
-import { closeSync, createReadStream, ftruncateSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, createReadStream, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { z } from "zod";
@@ -31,8 +31,6 @@ export interface RunLog {
   path: string;
   header: Header;
   lines: CaseLine[];
-  /** How much of the file the header and these lines fill. The summary, or a line cut short by a kill, lies beyond. */
-  bytes: number;
 }
 
 const headerSchema = z.object({
@@ -52,7 +50,7 @@ function parsed(text: string): unknown {
   }
 }
 
-/** Reads a log, finished or not. */
+/** Reads a log, finished or not. Its last line may be the summary, or one that a kill cut short. */
 export async function readRunLog(path: string): Promise<RunLog> {
   const refusal = (cause: string) => new WhitherError("invalid-file", cause, "Give a log that `whither eval` wrote.");
   const input = createReadStream(path);
@@ -68,9 +66,8 @@ export async function readRunLog(path: string): Promise<RunLog> {
         hasEnded = line?.index !== log.lines.length;
         if (hasEnded) continue;
         log.lines.push(line!);
-      } else if (headerSchema.safeParse(value).success) log = { path, header: value as Header, lines: [], bytes: 0 };
+      } else if (headerSchema.safeParse(value).success) log = { path, header: value as Header, lines: [] };
       else break;
-      log.bytes += Buffer.byteLength(text) + 1;
     }
   } finally {
     input.destroy();
@@ -93,14 +90,13 @@ export function differences(first: unknown, second: unknown, path: string[] = []
 export class LogWriter {
   readonly #file: number;
 
-  /** Starts afresh, or after the first `keptBytes` of what is there. */
-  constructor(path: string, header: Header, keptBytes = 0) {
+  /** Replaces the file in one step, so a kill loses nothing and a line that one cut short is gone. */
+  constructor(path: string, header: Header, kept: readonly CaseLine[] = []) {
     mkdirSync(dirname(path), { recursive: true });
-    this.#file = openSync(path, "a", 0o600);
-    // The last line's end is written again, in case the kill fell just before it.
-    ftruncateSync(this.#file, Math.max(0, keptBytes - 1));
-    if (keptBytes === 0) this.write(header);
-    else writeFileSync(this.#file, "\n");
+    const draft = `${path}.${process.pid}`;
+    this.#file = openSync(draft, "w", 0o600);
+    for (const line of [header, ...kept]) this.write(line);
+    renameSync(draft, path);
   }
 
   write(line: Header | CaseLine | Summary): void {

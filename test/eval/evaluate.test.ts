@@ -95,10 +95,10 @@ describe("no future", () => {
 describe("resuming", () => {
   test.each([1, 4])("a log cut anywhere ends the same, with lesson lag %i", async (lessonLag) => {
     const { out, cases, summary } = await run({ lessonLag });
-    const whole = readFileSync(out);
+    const whole = readFileSync(out, "utf8").replaceAll("\n", lessonLag === 1 ? "\n" : "\r\n");
     const lineEnd = whole.indexOf("\n", whole.length / 2);
     for (const length of [whole.indexOf("\n") + 9, lineEnd, lineEnd + 1, whole.length]) {
-      writeFileSync(out, whole.subarray(0, length));
+      writeFileSync(out, whole.slice(0, length));
       const resumed = await evaluate({ ...SHIPPED, lessonLag }, { out });
       expect(casesIn(out)).toEqual(cases);
       expect({ ...resumed, latencyMs: null }).toEqual({ ...summary, latencyMs: null });
