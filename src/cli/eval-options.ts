@@ -4,9 +4,11 @@ import { PROTOCOLS, type SettingsInput } from "../eval/settings.ts";
 import { type ReadingFlags, readingOptions, withReadingFlags } from "./commands/import.ts";
 import { type ModelFlags, modelOptionsFrom } from "./model-options.ts";
 import { repeated, wholeNumber } from "./options.ts";
+import { type QueueFlags, withQueueFlags } from "./queue-options.ts";
 
 export type EvalFlags = ReadingFlags &
   ModelFlags &
+  QueueFlags &
   Omit<SettingsInput, "files" | "reading" | "models" | "topology"> & {
     topology?: string;
     overwrite?: boolean;
@@ -35,7 +37,7 @@ export function withEvalFlags(command: Command): Command {
     .option("--fits <folder>", "keep what is fitted here, for later runs to share")
     .option("--seed <n>", "the random seed (default: 1)", wholeNumber(0))
     .option("--overwrite", "replace an existing log, which otherwise is resumed");
-  return withReadingFlags(command);
+  return withQueueFlags(withReadingFlags(command));
 }
 
 export async function evalSettings(files: string[], flags: EvalFlags) {

@@ -7,6 +7,7 @@ import { type EvalFlags, evalSettings, withEvalFlags } from "../eval-options.ts"
 import { printUsage, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printNote, printResult, progressBar } from "../output.ts";
+import { queueFrom } from "../queue-options.ts";
 
 export const command = withModelOptions(
   withEvalFlags(defineCommand("eval", "score a topology on files of visits, under a protocol")),
@@ -16,9 +17,11 @@ export const command = withModelOptions(
   .argument("<files...>", "files of visits; three named train, val and test are taken as filtered and split")
   .action(async (files: string[], flags: CommonOptions & EvalFlags & { out?: string }) => {
     const { settings, onUnsent } = await evalSettings(files, flags);
-    const line = new ModelLine(flags.workspace, { onUnsent });
+    const queue = await queueFrom(flags);
+    const line = new ModelLine(flags.workspace, { onUnsent, budget: queue?.budget });
     const summary = await evaluate(settings, {
       connect: line.connect,
+      score: queue?.score,
       out: flags.out,
       overwrite: flags.overwrite,
       cache: flags.fits === undefined ? undefined : folderCache(flags.fits),
@@ -26,7 +29,7 @@ export const command = withModelOptions(
       onResume: (done, total) => printNote(`${flags.out} holds ${formatCount(done)} of ${formatCount(total)} cases.`),
     }).finally(() => {
       printUsage(flags, line.clients[0]);
-      return line.close();
+      return Promise.all([line.close(), queue?.close()]);
     });
     if (!flags.dryRun) printResult(flags, summary, describeSummary);
   });

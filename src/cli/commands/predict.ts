@@ -12,10 +12,11 @@ import { describePrediction } from "../describe.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
+import { type QueueFlags, queueFrom, withQueueFlags } from "../queue-options.ts";
 import { withTraceView } from "../trace-view.ts";
 import { withWhither } from "../workspace.ts";
 
-interface Options extends CommonOptions, ModelFlags {
+interface Options extends CommonOptions, ModelFlags, QueueFlags {
   user?: string;
   at?: string;
   topology?: string;
@@ -73,9 +74,17 @@ async function predictOne(whither: Whither, options: Options, topology?: Topolog
 
 async function predictBatch(whither: Whither, path: string, options: Options, topology?: Topology): Promise<void> {
   const queries = (await readQueries(path)).map((query) => ({ top: options.top, new: options.new, ...query }));
-  for await (const prediction of whither.predictBatch(queries, { topology })) {
-    if (options.dryRun) continue;
-    if (!process.stdout.write(`${JSON.stringify(prediction)}\n`)) await once(process.stdout, "drain");
+  const queue = await queueFrom(options);
+  try {
+    const { models } = whither.services;
+    const predictions =
+      queue?.predictBatch(queries, { topology, models }) ?? whither.predictBatch(queries, { topology });
+    for await (const prediction of predictions) {
+      if (options.dryRun) continue;
+      if (!process.stdout.write(`${JSON.stringify(prediction)}\n`)) await once(process.stdout, "drain");
+    }
+  } finally {
+    await queue?.close();
   }
 }
 
@@ -116,6 +125,9 @@ export const command = defineCommand("predict", "predict a user's next visit")
   .action(async (options: Options) => {
     const topology = options.topology === undefined ? undefined : await loadTopology(options.topology);
     const { batch, trace = false } = options;
+    if (batch === undefined && (options.queue ?? options.jobSize ?? options.lease)) {
+      throw new WhitherError("invalid-input", "Only a batch can be queued.", "Give --batch FILE.");
+    }
     await withWhither(
       options,
       (whither) =>
@@ -124,4 +136,4 @@ export const command = defineCommand("predict", "predict a user's next visit")
     );
   });
 
-withModelOptions(command, { dryRun: true });
+withModelOptions(withQueueFlags(command), { dryRun: true });

@@ -13,6 +13,7 @@ import { type EvalFlags, evalSettings, withEvalFlags } from "../eval-options.ts"
 import { printUsage, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, repeated, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
+import { queueFrom } from "../queue-options.ts";
 
 interface Flags extends CommonOptions, EvalFlags, ComparisonFlags {
   out: string;
@@ -39,18 +40,24 @@ const base = defineCommand("sweep", "evaluate many settings, or a whole ablation
   .requiredOption("--out <folder>", "where the logs go; the same command resumes them")
   .option("--runs <name|file>", `a JSON list of runs, or ${PRESET_NAMES}; repeatable`, repeated)
   .option("--vary <key=a,b>", "a setting or a topology's option, as in peers.count=0,5; repeatable", repeated)
-  .option("--jobs <n>", "processes at once (default: one for each core)", wholeNumber(1));
+  .option(
+    "--jobs <n>",
+    "processes at once (default: one for each core); with --queue, runs at once (4)",
+    wholeNumber(1),
+  );
 
 export const command = withModelOptions(withComparisonFlags(withEvalFlags(base))).action(
   async (files: string[], flags: Flags) => {
     const { runs = [], vary = [], out, fits, jobs, overwrite, budget, format = "text" } = flags;
     const dimensions = [...(await Promise.all(runs.map(listOfRuns))), ...vary.map(dimensionOf)];
     const planned = expandSweep((await evalSettings(files, flags)).settings, dimensions);
-    const line = new ModelLine(flags.workspace, { budget: budget === undefined ? undefined : tokenBudget(budget) });
-    const options = { out, fits, jobs, overwrite, connect: line.connect, progress: progressBar() };
+    const queue = await queueFrom(flags);
+    const shared = queue?.budget ?? (budget === undefined ? undefined : tokenBudget(budget));
+    const line = new ModelLine(flags.workspace, { budget: shared });
+    const options = { out, fits, jobs, overwrite, connect: line.connect, score: queue?.score, progress: progressBar() };
     const results = await sweep(planned, options).finally(() => {
       for (const models of line.clients) printUsage(flags, models);
-      return line.close();
+      return Promise.all([line.close(), queue?.close()]);
     });
 
     const sharesCases = new Set(results.map(({ summary }) => summary.cases)).size === 1;

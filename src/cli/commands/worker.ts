@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import { formatInstant } from "../../core/time.ts";
+import { loadTopology } from "../../engine/load-topology.ts";
+import { type CommonOptions, defineCommand, repeated } from "../options.ts";
+import { printNote, printResult } from "../output.ts";
+
+export const command = defineCommand("worker", "do the jobs that --queue puts on a PostgreSQL workspace")
+  .option(
+    "--base-url <url>",
+    "a server that may get OPENAI_API_KEY (default: OPENAI_BASE_URL, else OpenAI); repeatable",
+    repeated,
+  )
+  .option("--topology <file>", "a topology with agents of your own, which jobs may then use; repeatable", repeated)
+  .action(async (flags: CommonOptions & { baseUrl?: string[]; topology?: string[] }) => {
+    const { OPENAI_API_KEY, OPENAI_BASE_URL } = process.env;
+    const { startWorker } = await import("../../queue/worker.ts");
+    const worker = await startWorker(flags.workspace, {
+      topologies: await Promise.all((flags.topology ?? []).map((choice) => loadTopology(choice))),
+      apiKey: OPENAI_API_KEY?.trim() || undefined,
+      baseUrls: flags.baseUrl ?? (OPENAI_BASE_URL ? [OPENAI_BASE_URL] : undefined),
+      notify(message) {
+        const time = formatInstant(Date.now());
+        printNote(flags.json ? JSON.stringify({ time, message }) : `${time} ${message}`);
+      },
+    });
+    const heard = new AbortController();
+    const stopped = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, { signal: heard.signal })));
+    printResult(flags, { pid: process.pid }, () => "Waiting for jobs. Ctrl-C stops after those in hand.");
+    await stopped;
+    heard.abort();
+    await worker.close();
+  });

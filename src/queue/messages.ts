@@ -1,0 +1,63 @@
+import { promisify } from "node:util";
+import { deserialize, serialize } from "node:v8";
+import { gunzip, gzip } from "node:zlib";
+import type { Topology } from "../../graphs/topology.ts";
+import { type ErrorCode, WhitherError } from "../core/errors.ts";
+import type { QueryInput } from "../core/query.ts";
+import type { Training } from "../eval/fitting.ts";
+import { codeHashes, type Plan, versions } from "../eval/plan.ts";
+import type { ModelSettings } from "../llm/settings.ts";
+import type { Usage } from "../llm/usage.ts";
+
+/** A numbered list of things to do, with all that it takes to do any of them: a worker reads no file. */
+export type Work =
+  | { type: "evaluation"; plan: Omit<Plan, "topology" | "read">; training: Training }
+  | { type: "batch"; queries: QueryInput[] };
+
+export type Task = Work & {
+  topology: Omit<Topology, "agents">;
+  /** The topology's own agents, by name. Code does not travel. */
+  agents: string[];
+  code: ReturnType<typeof codeOf>;
+  /** They hold no key. */
+  models: ModelSettings | undefined;
+  hasBudget: boolean;
+};
+
+/** A range of a task's items. Doing it twice gives the same result and changes nothing but the reply cache. */
+export interface Job {
+  run: string;
+  task: string;
+  from: number;
+  to: number;
+  /** How many of the first cases' lessons it starts from. */
+  known: number;
+  asksModel: boolean;
+}
+
+/** A job's result. A `refusal` would meet any worker alike, so it ends the run after the items before it. */
+export interface Outcome<Item = unknown> {
+  items: Item[];
+  usage: Usage[];
+  refusal?: { code: ErrorCode; message: string };
+}
+
+/** Two processes give the same results only if this is the same in both. */
+export function codeOf(topology: Topology) {
+  return { version: versions().whither, ...codeHashes(topology) };
+}
+
+/** It comes back from the database as hexadecimal text, and a string holds 512 MB. */
+const MAX_PACKED_BYTES = 250_000_000;
+
+/** Unlike JSON, this keeps NaN, infinities, and rows that several lists share. */
+export async function pack(value: unknown): Promise<Buffer> {
+  const packed = await promisify(gzip)(serialize(value), { level: 1 });
+  if (packed.length <= MAX_PACKED_BYTES) return packed;
+  const cause = `This work takes more than ${MAX_PACKED_BYTES / 1e6} MB when packed, which is the queue's limit.`;
+  throw new WhitherError("limit-exceeded", cause, "Split the files, or leave out --queue.");
+}
+
+export async function unpack<T>(packed: Buffer): Promise<T> {
+  return deserialize(await promisify(gunzip)(packed));
+}

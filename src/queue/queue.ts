@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { topologyOf } from "../../graphs/topologies/index.ts";
+import type { Topology } from "../../graphs/topology.ts";
+import { parseInput, WhitherError } from "../core/errors.ts";
+import type { Prediction } from "../core/prediction.ts";
+import { type QueryInput, queryInputSchema } from "../core/query.ts";
+import { MINUTE_MS } from "../core/time.ts";
+import { counted } from "../core/wording.ts";
+import type { CaseLine } from "../eval/case-line.ts";
+import { isSequential, type scoreCases } from "../eval/scoring.ts";
+import type { Budget } from "../llm/budget.ts";
+import type { ModelClient } from "../llm/client.ts";
+import { sharedBudget } from "./budget.ts";
+import { every, type Notify, openQueueDatabase, RUNS } from "./database.ts";
+import { dispatch, type Split } from "./dispatch.ts";
+import { codeOf, type Work } from "./messages.ts";
+
+const PATIENCE_MS = 5 * MINUTE_MS;
+const UPKEEP_MS = 1000;
+/** Local cases take a few milliseconds each. Jobs that must wait for one another are longer, as handing over costs. */
+const LOCAL_JOB_SIZE = { free: 100, inTurn: 500 };
+
+const settingsSchema = z.object({
+  jobSize: z.int().min(1).optional().describe("Cases or queries in a job."),
+  leaseSeconds: z.int().min(3).max(3600).default(30).describe("A worker silent for this long loses its job."),
+  budgetTokens: z.int().min(0).optional().describe("The most that all workers together may spend."),
+});
+export type QueueOptions = z.input<typeof settingsSchema> & { notify?: Notify };
+
+export interface Queue {
+  /** For `evaluate` and `sweep`. */
+  score: typeof scoreCases;
+  /** `Whither.predictBatch` on the workers. `models` gives them its settings, and is told what they spent. */
+  predictBatch(
+    queries: QueryInput[],
+    options?: { topology?: Topology | undefined; models?: ModelClient | undefined },
+  ): AsyncGenerator<Prediction>;
+  /** For whatever this process asks a model itself, as a fit does. */
+  budget: Budget | undefined;
+  /** Cancels what is unfinished, and removes all that was put in the queue. */
+  close(): Promise<void>;
+}
+
+function describeOrder(lag: number, jobSize: number): string {
+  const atOnce = counted(Math.max(1, Math.floor(lag / jobSize)), "job");
+  const why = `Online memory keeps its order: a lesson serves from ${counted(lag, "case")} later`;
+  return `${why}, so ${atOnce} can run at a time. A larger --lesson-lag or --memory frozen allows more.`;
+}
+
+/**
+ * Hands work to the workers on a PostgreSQL workspace.
+ *
+ * @example
+ * const queue = await openQueue("postgres://whither@db/whither");
+ * await evaluate({ files: ["visits.csv"], memory: "frozen" }, { score: queue.score }).finally(queue.close);
+ */
+export async function openQueue(url: string, options: QueueOptions = {}): Promise<Queue> {
+  const { jobSize, leaseSeconds, budgetTokens } = parseInput(settingsSchema, options, "The queue's configuration");
+  const { notify = () => {} } = options;
+  const database = await openQueueDatabase(url, notify, PATIENCE_MS);
+  const { boss, query, patiently } = database;
+  const run = randomUUID();
+  const register = `insert into ${RUNS} (id, tokens_left) values ($1, $2) on conflict do nothing`;
+  await patiently(() => database.tidy().then(() => query(register, [run, budgetTokens ?? null])));
+  const stopUpkeep = every(UPKEEP_MS, async () => {
+    await query(`update ${RUNS} set seen_at = now() where id = $1`, [run]);
+    await boss.expire();
+  });
+
+  const said = new Set<string>();
+  const notifyOnce: Notify = (text) => {
+    if (!said.has(text)) notify(text);
+    said.add(text);
+  };
+
+  async function* spread<Item>(work: Work, topology: Topology, range: Omit<Split, "jobSize">, client?: ModelClient) {
+    const models = client?.settings;
+    if (models?.mode === "dry-run" || (models?.budgetTokens !== undefined && budgetTokens === undefined)) {
+      const cause = "Workers can neither make a dry run nor share a budget that the queue does not hold.";
+      throw new WhitherError("invalid-input", cause, "Make a dry run without the queue, and give a budget to it.");
+    }
+    const { order } = range;
+    const usual = models ? 2 * models.concurrency : LOCAL_JOB_SIZE[order?.lag === 1 ? "inTurn" : "free"];
+    const split = { ...range, jobSize: jobSize ?? usual };
+    if (order) notifyOnce(describeOrder(order.lag, split.jobSize));
+    const { agents, ...described } = topology;
+    const wiring = { topology: described, agents: agents.map(({ name }) => name), code: codeOf(topology) };
+    const task = { ...work, ...wiring, models, hasBudget: budgetTokens !== undefined };
+    const dispatcher = { database, run, leaseSeconds, notify: notifyOnce };
+    for await (const { items, usage, refusal } of dispatch<Item>(dispatcher, task, split)) {
+      client?.addUsage(usage);
+      yield* items;
+      if (refusal) throw new WhitherError(refusal.code, "A worker reports:", refusal.message);
+    }
+  }
+
+  let closing: Promise<void> | undefined;
+  return {
+    budget: budgetTokens === undefined ? undefined : sharedBudget(database, run),
+    score(whole, training, { from = 0, to = whole.cases.length, earlier = [], models } = {}) {
+      const { topology, read: _, ...plan } = whole;
+      const order = isSequential(whole) ? { lag: plan.settings.lessonLag, earlier } : undefined;
+      return spread<CaseLine>({ type: "evaluation", plan, training }, topology, { from, to, order }, models);
+    },
+    predictBatch(inputs, { topology, models } = {}) {
+      const queries = inputs.map((input) => parseInput(queryInputSchema, input, "The query"));
+      return spread<Prediction>(
+        { type: "batch", queries },
+        topologyOf(topology),
+        { from: 0, to: queries.length },
+        models,
+      );
+    },
+    close() {
+      stopUpkeep();
+      closing ??= database
+        .tidy(run)
+        .catch(() => notify("This run's jobs could not be removed. A worker removes them after ten minutes."))
+        .finally(database.close);
+      return closing;
+    },
+  };
+}

@@ -1,0 +1,139 @@
+import { setImmediate } from "node:timers/promises";
+import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
+import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
+import { defineTopology, type Topology } from "../../graphs/topology.ts";
+import { WhitherError } from "../core/errors.ts";
+import { inOrder } from "../core/in-order.ts";
+import type { World } from "../core/scene.ts";
+import { readDataset } from "../eval/dataset.ts";
+import { differences } from "../eval/run-log.ts";
+import { historyOf, type Learned, scoreCases } from "../eval/scoring.ts";
+import { tokenBudget } from "../llm/budget.ts";
+import { ModelClient } from "../llm/client.ts";
+import type { ReplyCache } from "../llm/reply-cache.ts";
+import { Ledger, type Usage } from "../llm/usage.ts";
+import { sharedBudget } from "./budget.ts";
+import { INPUTS, isOutage, type QueueDatabase } from "./database.ts";
+import { codeOf, type Job, type Outcome, type Task, unpack } from "./messages.ts";
+
+/** What a worker brings to every task. */
+export interface Equipment {
+  database: QueueDatabase;
+  world: World;
+  replies: ReplyCache;
+  topologies: Topology[];
+  apiKey: string | undefined;
+  /** The only servers that the key is sent to, since a job can name any. */
+  keyUrls: string[];
+}
+
+/** Does one job of a task. It throws if another try, or another worker, might do better. */
+export type TaskRunner = (job: Job) => Promise<Outcome>;
+
+function topologyFor(task: Task, own: Topology[]): Topology {
+  const known = [...own, ...TOPOLOGIES];
+  const namesake = known.filter(({ name }) => name === task.topology.name);
+  const offered = [...namesake, ...known].flatMap(({ agents }) => agents);
+  const agents = task.agents.map((name) => {
+    const agent = offered.find((other) => other.name === name);
+    if (agent) return agent;
+    const remedy = "Start each worker with --topology and the file that defines it.";
+    throw new WhitherError("invalid-topology", `This worker has no agent "${name}".`, remedy);
+  });
+  const topology = defineTopology({ ...task.topology, agents });
+  const changes = differences(codeOf(topology), task.code);
+  if (changes.length === 0) return topology;
+  const cause = `This worker runs other code than the command does (${changes.join("; ")}).`;
+  throw new WhitherError("invalid-topology", cause, "Use one build of Whither, and the same topology files, for both.");
+}
+
+/** Once the task is cancelled, the cache and the budget throw, so that no further request leaves. */
+function clientFor({ models, hasBudget }: Task, run: string, equipment: Equipment, signal: AbortSignal) {
+  if (!models) return undefined;
+  const { database, replies, keyUrls } = equipment;
+  const unlessCancelled = async <T>(work: () => Promise<T>) => {
+    signal.throwIfAborted();
+    return database.patiently(work);
+  };
+  const budget = hasBudget ? sharedBudget(database, run) : tokenBudget(Infinity);
+  const { baseUrl, embeddingBaseUrl = baseUrl } = models;
+  return new ModelClient(models, {
+    apiKey: [baseUrl, embeddingBaseUrl].every((url) => keyUrls.includes(url)) ? equipment.apiKey : undefined,
+    cache: {
+      reply: (key) => unlessCancelled(() => replies.reply(key)),
+      saveReply: (...reply) => unlessCancelled(() => replies.saveReply(...reply)),
+    },
+    budget: { ...budget, take: (tokens) => unlessCancelled(() => budget.take(tokens)) },
+  });
+}
+
+/** Gives what was spent since it was last called. Jobs overlap, so only the sum over them is exact. */
+function meterOf(client: ModelClient | undefined): () => Usage[] {
+  let reported: Usage[] = [];
+  return () => {
+    const change = new Ledger({});
+    for (const { agent, model, requests, cached, inputTokens, outputTokens } of reported) {
+      const undone = { requests: -requests, cached: -cached, inputTokens: -inputTokens, outputTokens: -outputTokens };
+      change.add(agent, model, undone);
+    }
+    reported = client?.usage() ?? [];
+    for (const row of reported) change.add(row.agent, row.model, row);
+    return change.rows();
+  };
+}
+
+const KEY_REMEDY = "Workers use their own OPENAI_API_KEY, and send it only to their own --base-url.";
+
+/** Reads a job's task, and prepares what all its jobs share. */
+export async function openTask(first: Job, equipment: Equipment, signal: AbortSignal): Promise<TaskRunner> {
+  const { database, world } = equipment;
+  async function inputs<T>(after: number, upTo: number): Promise<T[]> {
+    const text = `select packed from ${INPUTS} where task = $1 and up_to > $2 and up_to <= $3 order by up_to`;
+    const rows = await database.patiently(() => database.query<{ packed: Buffer }>(text, [first.task, after, upTo]));
+    if (rows.length === 0) throw new WhitherError("not-found", "The run was cancelled.", "Nothing more is needed.");
+    return Promise.all(rows.map(({ packed }) => unpack<T>(packed)));
+  }
+  const task = (await inputs<Task>(-1, 0))[0]!;
+  const topology = topologyFor(task, equipment.topologies);
+  const models = clientFor(task, first.run, equipment, signal);
+  const spent = meterOf(models);
+
+  let itemsOf: (job: Job) => AsyncIterable<unknown>;
+  if (task.type === "batch") {
+    const graph = buildPredictionGraph(topology, { world, models });
+    itemsOf = ({ from, to }) =>
+      inOrder(
+        task.queries.slice(from, to),
+        models?.lookahead ?? 1,
+        async (query) => (await graph.invoke(query)).prediction,
+      );
+  } else {
+    const plan = { ...task.plan, topology, read: readDataset };
+    const history = historyOf(plan);
+    const learned: Learned[] = [];
+    itemsOf = async function* ({ from, to, known }) {
+      if (learned.length < known) {
+        for (const line of (await inputs<Learned[]>(learned.length, known)).flat()) learned[line.index] = line;
+      }
+      yield* scoreCases(plan, task.training, { from, to, earlier: learned.slice(0, known), history, models });
+    };
+  }
+
+  return async (job) => {
+    const items: unknown[] = [];
+    try {
+      for await (const item of itemsOf(job)) {
+        items.push(item);
+        // The local engine never waits, and the lease must be renewed meanwhile.
+        await setImmediate();
+        signal.throwIfAborted();
+      }
+      return { items, usage: spent() };
+    } catch (error) {
+      if (!(error instanceof WhitherError) || isOutage(error)) throw error;
+      const { code, message } = error as WhitherError;
+      const refusal = { code, message: code === "model-refused" ? `${message} ${KEY_REMEDY}` : message };
+      return { items, usage: spent(), refusal };
+    }
+  };
+}
