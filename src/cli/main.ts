@@ -24,6 +24,7 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   prune: () => import("./commands/prune.ts"),
   copy: () => import("./commands/copy.ts"),
   serve: () => import("./commands/serve.ts"),
+  worker: () => import("./commands/worker.ts"),
 };
 
 // A reader that has seen enough, such as `head`, is not a failure.

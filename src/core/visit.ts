@@ -23,11 +23,13 @@ export interface Visit extends PlaceEntry, Moment {
 
 export const MAX_ID_LENGTH = 256;
 
-/** Ids are the user's own strings. A whole number in JSON means its digits. */
-export const idSchema = z.preprocess(
-  (value) => (Number.isSafeInteger(value) ? String(value) : value),
-  z.string().min(1).max(MAX_ID_LENGTH),
-);
+/**
+ * Ids are the user's own strings. A whole number in JSON means its digits. The outer wrapper stops LangChain from
+ * taking the conversion for the field's type, which would leave Studio with no form.
+ */
+export const idSchema = z
+  .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), z.string().min(1).max(MAX_ID_LENGTH))
+  .nonoptional();
 
 /** A visit as people give it: to `observe`, over HTTP, or inline in a query. */
 export const visitInputSchema = z.strictObject({
