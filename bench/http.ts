@@ -110,18 +110,18 @@ let latestMs = history.endMs;
 let latestRun = "";
 const userPath = () => `/v1/users/${encodeURIComponent(anyVisit().user)}`;
 const MIX: [percent: number, send: () => Promise<unknown>][] = [
-  [40, async () => (latestRun = JSON.parse(await call("/v1/predictions", question())).id)],
-  [10, () => call("/v1/predictions", question(), "text/event-stream")],
+  [25, async () => (latestRun = JSON.parse(await call("/v1/predictions", question())).id)],
+  [5, () => call("/v1/predictions", question(), "text/event-stream")],
   [5, ({ user, place } = anyVisit()) => call("/v1/visits", { user, place: place.id, at: nextTime() })],
-  [2, () => call(`/v1/predictions/${latestRun}/fork`, { intention: { newPlaceProbability: 0.5 } })],
-  [2, () => call(`/v1/predictions/${latestRun}/checkpoints`)],
+  [1, () => call(`/v1/predictions/${latestRun}/fork`, { intention: { newPlaceProbability: 0.5 } })],
+  [1, () => call(`/v1/predictions/${latestRun}/checkpoints`)],
   [1, ({ user, atMs } = anyVisit()) => call("/v1/forecasts", { user, from: formatInstant(atMs), hours: 12 })],
   [1, () => call("/v1/predictions/batch", { queries: [question(), question(), question()] })],
-  [15, () => call(`${userPath()}/visits`)],
-  [10, () => call(`/v1/places/${encodeURIComponent(anyVisit().place.id)}`)],
+  [25, () => call(`${userPath()}/visits`)],
+  [19, () => call(`/v1/places/${encodeURIComponent(anyVisit().place.id)}`)],
   [3, () => call("/v1/users")],
   [3, () => call("/v1/lessons")],
-  [7, () => call("/healthz")],
+  [10, () => call("/healthz")],
   [1, () => call("/metrics")],
 ];
 
