@@ -16,6 +16,8 @@ import { keepUp } from "./upkeep.ts";
 
 /** How long a client may take to send its request. The answer may take longer. */
 const REQUEST_TIMEOUT_MS = 30_000;
+/** Longer than load balancers keep an idle connection, so that the server never closes one as they reuse it. */
+const KEEP_ALIVE_MS = 65_000;
 const GRACE_MS = 10_000;
 
 export interface ServeOptions extends z.input<typeof serverSettingsSchema> {
@@ -72,7 +74,8 @@ export async function serve(whither: Whither, options: ServeOptions = {}): Promi
   await whither.world.current();
 
   const stopping = new AbortController();
-  const server = createServer({ requestTimeout: REQUEST_TIMEOUT_MS }, getRequestListener(app.fetch));
+  const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };
+  const server = createServer(timeouts, getRequestListener(app.fetch));
   server.on("request", closeIfAbandoned);
   server.on("request", (_, response) =>
     response.once("close", () => stopping.signal.aborted && server.closeIdleConnections()),
