@@ -69,13 +69,15 @@ export class Inquiry {
     this.#map.showPast(past, tripOf(past));
     this.#map.frame();
     const ask = (name: string) => stream("v1/predictions", { user, at, topology: name }, this.#signal);
-    const [own, other] = await Promise.all([
-      this.#play(ask(topology.name), this.#graph, this.#thoughts),
-      rival && this.#play(ask(rival.name), rivalGraph!),
-    ]);
-    Object.assign(this.rankings, { own, rival: other });
+    const compared = rival && this.#play(ask(rival.name), rivalGraph!);
+    // Its failure is raised below, once the first topology's answer is on the page.
+    compared?.catch(() => {});
+    const own = await this.#play(ask(topology.name), this.#graph, this.#thoughts);
+    this.rankings.own = own;
     this.#showResult();
     await this.#drawCity([...past.map(({ place }) => place), ...own.places]);
+    this.rankings.rival = await compared;
+    if (compared) this.#showResult(this.isReady);
   }
 
   /** Forks the run just after its intention, with the person's edit. */
@@ -172,9 +174,9 @@ export class Inquiry {
     showRankings(this.rankings, (id) => this.#map.focus(id));
   }
 
-  #showResult(): void {
+  #showResult(isReady = true): void {
     const { own, rival } = this.rankings;
-    this.#setReady(true);
+    this.#setReady(isReady);
     this.#showRankings();
     if (rival) this.#map.showPrediction("rival", rival, this.#last?.place);
     this.#map.showPrediction("own", own!, this.#last?.place);

@@ -1,5 +1,4 @@
 import type { Intention } from "../core/decisions.ts";
-import type { VisitInput } from "../core/visit.ts";
 import { counted } from "../core/wording.ts";
 import type { PageSettings, TopologyBody, UserBody, VisitBody } from "../server/schemas.ts";
 import { get, visitsOf } from "./api.ts";
@@ -10,6 +9,8 @@ import { MapView } from "./map-view.ts";
 import { fieldValueOf } from "./words.ts";
 
 const FIELDS = ["user", "at", "topology", "rival"] as const;
+/** Visits at one instant that a step forward can pass over. */
+const TIES = 100;
 const field = (id: (typeof FIELDS)[number]) => byId<HTMLInputElement>(id);
 
 let settings: PageSettings;
@@ -36,8 +37,16 @@ async function act(work: () => Promise<unknown>): Promise<void> {
   }
 }
 
-/** `at` is exact where the field is not: it shows no milliseconds, and one hour a year occurs twice. */
-async function ask(at = field("at").value || null): Promise<Inquiry> {
+/** The instant on show, if a field's value stands for it. A field has no milliseconds, and one hour a year occurs twice. */
+function shownInstant(value: string): string | undefined {
+  const { user, at, offsetMin = 0 } = inquiry?.rankings.own ?? {};
+  if (!at || user !== field("user").value) return undefined;
+  return Date.parse(`${value}Z`) === Date.parse(`${fieldValueOf({ at, offsetMin })}Z`) ? at : undefined;
+}
+
+const chosenTime = () => shownInstant(field("at").value) ?? (field("at").value || undefined);
+
+async function ask(at = chosenTime() ?? null): Promise<Inquiry> {
   cancel.abort();
   cancel = new AbortController();
   const named = (id: "topology" | "rival") => topologies.find(({ name }) => name === field(id).value);
@@ -66,11 +75,8 @@ async function edit(asked: Inquiry, intention: Intention): Promise<void> {
 
 /** Moves the question to the user's neighbouring visit. With no time given, the previous one is their last. */
 async function step(direction: "earlier" | "later"): Promise<void> {
-  const isShown = inquiry?.question.user === field("user").value && inquiry.rankings.own?.at;
-  const shown = isShown ? { ...inquiry!.rankings.own!, at: isShown } : undefined;
-  const typed = field("at").value;
-  const at = shown && fieldValueOf(shown).startsWith(typed || "-") ? shown.at : typed;
-  const query = direction === "earlier" ? { limit: 1, ...(at && { before: at }) } : { limit: 10, from: at };
+  const at = chosenTime();
+  const query = direction === "earlier" ? { limit: 1, before: at } : { limit: TIES, from: at };
   const visits = direction === "earlier" || at ? await visitsOf(field("user").value, query) : [];
   const visit = visits.find((other) => other.at !== at);
   if (!visit) throw new Error(`This user has no ${direction} visit.`);
@@ -83,6 +89,7 @@ async function reveal(): Promise<void> {
   const { user, at } = asked.rankings.own!;
   const [real] = at === null ? [] : await visitsOf(user, { from: at, limit: 1 });
   if (!real) return fill(byId("outcome"), el("p.muted", "The workspace holds no later visit by this user. Enter one."));
+  field("user").value = user;
   // A lesson is about the time of the visit, so the question moves there first.
   await (real.at === at ? asked : await askAbout(real)).observe({ place: real.place.id, at: real.at });
 }
@@ -90,13 +97,12 @@ async function reveal(): Promise<void> {
 async function enter(): Promise<void> {
   const asked = inquiry;
   if (!asked?.isReady) return;
-  const { at, offsetMin, places } = asked.rankings.own!;
-  const shown = at === null ? "" : fieldValueOf({ at, offsetMin });
-  const visit: Omit<VisitInput, "user"> | undefined = await askForVisit(shown, places);
+  const { user, at, offsetMin, places } = asked.rankings.own!;
+  const visit = await askForVisit(at === null ? "" : fieldValueOf({ at, offsetMin }), places);
   if (!visit) return;
-  const isSameTime = shown.startsWith(visit.at) && (visit.at.length > 16 || shown.endsWith(":00"));
-  Object.assign(field("at"), { value: visit.at });
-  const judged = isSameTime ? asked : await ask();
+  field("user").value = user;
+  field("at").value = visit.at;
+  const judged = shownInstant(visit.at) ? asked : await ask();
   await judged.observe({ ...visit, at: judged.rankings.own!.at! });
 }
 
