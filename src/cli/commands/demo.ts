@@ -19,7 +19,7 @@ interface Options extends CommonOptions {
 
 /** The page opens inside the city's history, so that there is a real visit to reveal. */
 const DEMO_PAGE = {
-  example: { user: DEMO_QUERY.user, at: "2024-02-20T12:00" },
+  example: { user: DEMO_QUERY.user, at: "2024-02-22T08:01" },
   caption: "A generated city: its residents and places are made up",
 };
 const WEEK_OF_VISITS = 28;
