@@ -40,9 +40,9 @@ type Context = Partial<Judged> & { topology?: Topology };
 
 const stateSchema = z.object({
   ...visitInputSchema.shape,
-  visit: z.custom<Visit>(),
+  visit: z.unknown() as z.ZodType<Visit>,
   prediction: predictionSchema,
-  lessons: z.custom<Lesson[]>(),
+  lessons: z.unknown() as z.ZodType<Lesson[]>,
   steps: observationSchema.shape.steps,
   observation: observationSchema,
 });
