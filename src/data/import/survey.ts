@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { WhitherError } from "../../core/errors.ts";
 import type { PlaceEntry } from "../../core/visit.ts";
 import { emptyTally, type Tally } from "./each-row.ts";
 import { type Source, Sources } from "./files/sources.ts";
@@ -70,13 +71,24 @@ async function planAll(paths: string[], sources: Sources, settings: Settings) {
     refusals.set(error, source);
   };
   const all: Found[] = [];
+  const oversized = new Map<Source, WhitherError>();
   for (const path of paths) {
     for await (const source of sources.under(path)) {
       const text = new Text(source, settings.encoding);
-      for (const table of (await tablesOf(text, settings).catch(noting(source))) ?? []) all.push({ text, table });
+      const tables = await tablesOf(text, settings).catch((error) => {
+        if (source.named || !(error instanceof WhitherError) || error.code !== "limit-exceeded")
+          return noting(source)(error);
+        oversized.set(source, error);
+      });
+      for (const table of tables ?? []) all.push({ text, table });
     }
   }
   const app = all.find(({ table, text }) => table.personal && !text.source.named)?.table.format;
+  for (const [source, error] of oversized) {
+    // A whole account's export holds mail and more, which is no reason to refuse its visits.
+    if (!app) throw error;
+    noting(source)(new NotVisits(source.name, `was not read (${error.message})`, ""));
+  }
   const plans: Survey["plans"] = [];
   const joined = new Set<string | undefined>([settings.places]);
   for (const { text, table } of all) {

@@ -125,12 +125,13 @@ describe("a person's exports", () => {
       "Takeout/Reviews.json": bytes([{ date: "2017-01-01T00:00:00Z", place: "Inn" }]),
       "Takeout/archive_browser.html": Buffer.from("<html><body></body></html>"),
       "Takeout/photo.jpg": Buffer.from([0xff, 0xd8, 0xff, 0xe0, 0, 0, 1, 2, 3]),
+      "Takeout/app.js": Buffer.from("x".repeat(2e6)),
       "__MACOSX/._x": Buffer.from("x"),
     });
     const { visits, report } = await imported(zip, { user: "ana" });
     expect(visits.map(brief)).toEqual(["ana ChIJa 2017-07-13T22:40 -240"]);
     expect(visits).toMatchObject([{ lat: 40.7, lon: -74, name: "Flat", category: "Home" }]);
-    expect([report.rows, report.files[0].skipped, report.passedOver.length]).toEqual([1, 1, 5]);
+    expect([report.rows, report.files[0].skipped, report.passedOver.length]).toEqual([1, 1, 6]);
   });
 
   test("Google Timeline from Android and from iOS", async () => {
