@@ -36,6 +36,8 @@ async function keysWhere(
  * a row goes if it is the user's, or if its text holds a word that the workspace knew only through that user.
  */
 export async function forget(backend: Backend, user: string): Promise<Forgotten> {
+  // Also beforehand, or a worker could cache a reply about this user just after the others went.
+  await backend.cancelQueued?.();
   const forgotten = await write(backend.db, async (trx, revision) => {
     const { visits, places, foundIn } = await dropVisits(trx, user);
     const named = JSON.stringify(user);
