@@ -40,7 +40,7 @@ function casesOf(visits: Visit[], random: Random): TrainingCase[] {
 await new Command("train-shipped")
   .description("Rebuilds the shipped weights from the training part of each city.")
   .argument("<data>", "the folder that holds nyc/, tokyo/ and california/")
-  .option("--epochs <count>", "passes over the cases", wholeNumber(1), 4)
+  .option("--epochs <count>", "passes over the cases", wholeNumber(1), 3)
   .option("--out <file>", "where to write the weights", "src/models/shipped-weights.json")
   .action(async (folder: string, { epochs, out }: { epochs: number; out: string }) => {
     const random = seededRandom(DEFAULT_SEED);
@@ -55,7 +55,7 @@ await new Command("train-shipped")
         ),
       );
     }
-    const schedule = { epochs, peakRate: 4e-3, random, progress: progressBar() };
+    const schedule = { epochs, peakRate: 6e-3, random, progress: progressBar() };
     const networks = saveNetworks(await trainNetworks(untrainedNetworks(random), cities.flat(), schedule));
     await writeFile(out, `${JSON.stringify({ signature: SIGNATURE, networks }, null, 1)}\n`);
   })

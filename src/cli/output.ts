@@ -17,8 +17,6 @@ export function printNote(text: string, style: Parameters<typeof styleText>[0] =
   process.stderr.write(`${styleText(style, printable(text), { stream: process.stderr })}\n`);
 }
 
-export { formatCount };
-
 const BAR_WIDTH = 24;
 
 /** A bar on stderr: redrawn in place on a terminal, and a line for each quarter in a log. */

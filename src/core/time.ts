@@ -52,7 +52,7 @@ export function formatClock(moment: Moment): string {
 }
 
 const isoTime = z.iso.datetime({ offset: true, local: true });
-const ISO_PARTS = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)?(Z|[+-]\d\d:\d\d)?$/;
+const ISO_PARTS = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)?(?:(Z)|([+-]\d\d):?(\d\d)?)?$/;
 
 /** A time as typed. Without an offset `wallMs` is a clock reading, and a zone must place it. */
 export interface TypedTime {
@@ -62,7 +62,8 @@ export interface TypedTime {
 }
 
 export function readTime(text: string): TypedTime | undefined {
-  const [, date, clock = "00:00", seconds = ":00", zone = ""] = ISO_PARTS.exec(text.trim()) ?? [];
+  const [, date, clock = "00:00", seconds = ":00", utc = "", hours, minutes = "00"] = ISO_PARTS.exec(text.trim()) ?? [];
+  const zone = hours ? `${hours}:${minutes}` : utc;
   const wall = `${date}T${clock}${seconds}`;
   if (!isoTime.safeParse(wall + zone).success) return undefined;
   const wallMs = Date.parse(`${wall}Z`);

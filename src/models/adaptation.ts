@@ -67,7 +67,7 @@ export async function adaptNetworks(view: View, { fromScratch, random, progress 
   const head = view.before(tail[0]!.atMs).visits();
   const cases = head.last(fromScratch ? MAX_SCRATCH_TRAINING : MAX_TRAINING).map(asCase);
   const adapted = fromScratch
-    ? await trainNetworks(untrainedNetworks(random), cases, { epochs: 2, peakRate: 4e-3, random, progress })
+    ? await trainNetworks(untrainedNetworks(random), cases, { epochs: 2, peakRate: 6e-3, random, progress })
     : await trainNetworks(loadNetworks(SHIPPED.networks), cases, { epochs: 1, peakRate: 4e-4, random, progress });
 
   const shipped = loadNetworks(SHIPPED.networks);

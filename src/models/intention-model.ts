@@ -1,5 +1,6 @@
 import type { Categories, Intention, Profile } from "../core/decisions.ts";
 import { best } from "../core/sorted.ts";
+import { getOrCreate } from "../core/tally.ts";
 import { formatClock } from "../core/time.ts";
 import { type Place, UNCATEGORISED } from "../core/view.ts";
 import { formatPercent } from "../core/wording.ts";
@@ -8,7 +9,8 @@ import { CATEGORY_FEATURES, type CategoryCandidate, describeCategories } from ".
 import { CONTEXT_WIDTH, contextRow } from "./features/context.ts";
 import { reasonsFrom } from "./features/reasons.ts";
 import { rowsOf, rowWidth } from "./features/rows.ts";
-import { type Choice, type NetworkShape, RULED_OUT, scoreChoice, softmax } from "./neural/choice-network.ts";
+import { type Choice, RULED_OUT } from "./neural/choice.ts";
+import { type NetworkShape, scoreChoice, softmax } from "./neural/choice-network.ts";
 import type { Params } from "./neural/tensors.ts";
 
 const ROWS = 32;
@@ -66,8 +68,15 @@ export function weighIntention(params: Params, { candidates, choice }: Intention
   };
 }
 
+/** A run has one situation, model and profile, so its agents share one answer. */
+const inferred = new WeakMap<Situation, Intention>();
+
 /** Why the user is going out (IntentPOI eq. 9): likely categories, and the chance of a new place. */
 export function inferIntention(params: Params, situation: Situation, profile: Profile | null): Intention {
+  return getOrCreate(inferred, situation, () => describeIntention(params, situation, profile));
+}
+
+function describeIntention(params: Params, situation: Situation, profile: Profile | null): Intention {
   const question = poseIntention(situation, profile);
   const { categories, newPlaceProbability } = weighIntention(params, question);
   const reasonsFor = reasonsFrom(CATEGORY_FEATURES, situation);

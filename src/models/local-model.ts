@@ -7,7 +7,10 @@ import { CATEGORY_FEATURES } from "./features/categories.ts";
 import { CONTEXT_FEATURES } from "./features/context.ts";
 import { KERNEL_FEATURE_NAMES } from "./features/feature.ts";
 import { PLACE_FEATURES } from "./features/places.ts";
+import { VISIT_FEATURES } from "./features/visits.ts";
+import { INTENTION_SHAPE } from "./intention-model.ts";
 import { loadWeights, type Params, saveWeights, type Weights } from "./neural/tensors.ts";
+import { RANKER_SHAPE } from "./ranker.ts";
 import shipped from "./shipped-weights.json" with { type: "json" };
 
 export const LOCAL_KIND = "local";
@@ -35,10 +38,13 @@ export type LocalModel = Networks & Tuning;
 
 export const DEFAULT_TUNING: Tuning = { temperature: 1, lessonPull: { activity: 0.05, location: 0.1 } };
 
-/** Identifies the networks' inputs. Weights fitted to other inputs are set aside, never misread. */
+/** Identifies the networks' shapes and inputs. Weights fitted to others are set aside, never misread. */
 export const SIGNATURE = createHash("sha256")
+  .update(JSON.stringify([INTENTION_SHAPE, RANKER_SHAPE]))
   .update(KERNEL_FEATURE_NAMES.join())
-  .update([...CONTEXT_FEATURES, ...CATEGORY_FEATURES, ...PLACE_FEATURES].map(({ name }) => name).join())
+  .update(
+    [...CONTEXT_FEATURES, ...CATEGORY_FEATURES, ...PLACE_FEATURES, ...VISIT_FEATURES].map(({ name }) => name).join(),
+  )
   .digest("hex")
   .slice(0, 16);
 

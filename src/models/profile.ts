@@ -28,7 +28,7 @@ function ownProfileUpTo(upTo: Stop, view: View): OwnProfile {
   const categories = keys(footprint.categories);
   const kinds = categories.filter((category) => category !== UNCATEGORISED).slice(0, 3);
   const summary = [
-    `Profiled from ${counted(footprint.places.total, "visit")} to ${counted(footprint.places.size, "place")}`,
+    `Profiled from ${footprint.places.total <= upTo.ordinal ? "a recent " : ""}${counted(footprint.places.total, "visit")} to ${counted(footprint.places.size, "place")}`,
     ...(kinds.length > 0 ? [`most often ${kinds.join(", ")}`] : []),
     `busiest in the hour from ${formatHour(hours[0]!)}.`,
   ].join("; ");

@@ -4,13 +4,16 @@ import type { Situation } from "./evidence/situation.ts";
 import { CONTEXT_WIDTH, contextRow } from "./features/context.ts";
 import { describePlaces, PLACE_FEATURES, type PlaceCandidate } from "./features/places.ts";
 import { rowsOf, rowWidth } from "./features/rows.ts";
-import { type Choice, type NetworkShape, RULED_OUT } from "./neural/choice-network.ts";
+import { attendedVisits, VISIT_WIDTH } from "./features/visits.ts";
+import { type Choice, RULED_OUT } from "./neural/choice.ts";
+import type { NetworkShape } from "./neural/choice-network.ts";
 import { buildPool, POOL_SIZES, type PoolRequest } from "./pool.ts";
 
 export const RANKER_SHAPE: NetworkShape = {
   features: rowWidth(PLACE_FEATURES),
   context: CONTEXT_WIDTH,
-  hidden: [64, 32],
+  visitFeatures: VISIT_WIDTH,
+  hidden: [64, 48],
   outputs: 1,
 };
 
@@ -20,8 +23,8 @@ export interface Guidance extends PoolRequest {
   newPlaceProbability: number | null;
 }
 
-/** The power to which the plan's probabilities are raised before they multiply the network's. */
-const PLAN_WEIGHT = 0.5;
+/** ZHMF eq. 2: the plan's probabilities, raised to this power, multiply the network's. */
+export const PLAN_WEIGHT = 0.25;
 const LEAST_PROBABILITY = 1e-4;
 /** The probability that a plan leaves unlisted is taken to be spread over this many categories. */
 const UNLISTED_CATEGORIES = 30;
@@ -32,21 +35,14 @@ export function categoryChances(categories: Categories): (category: string) => n
   return (category) => Math.max(LEAST_PROBABILITY, listed.get(category) ?? unlisted);
 }
 
-/**
- * ZHMF eq. 2: places given the plan. The plan is a prior and not an input, so the network cannot learn to ignore it,
- * and an edit to the intention always moves the ranking.
- */
-function priorsOf(candidates: PlaceCandidate[], { categories, newPlaceProbability }: Guidance, rowCount: number) {
-  const priors = new Float32Array(rowCount).fill(RULED_OUT, candidates.length + 1);
-  if (categories.length === 0) return priors;
-  const chanceOf = categoryChances(categories);
-  const exploring = Math.max(LEAST_PROBABILITY, newPlaceProbability ?? 0.3);
+/** The log-probability that a plan gives each option's kind: its category, and whether it is new to the user. */
+export function logChances(candidates: PlaceCandidate[], plan: Pick<Guidance, "categories" | "newPlaceProbability">) {
+  if (plan.categories.length === 0) return [0, ...candidates.map(() => 0)];
+  const chanceOf = categoryChances(plan.categories);
+  const exploring = Math.max(LEAST_PROBABILITY, plan.newPlaceProbability ?? 0.3);
   const returning = Math.max(LEAST_PROBABILITY, 1 - exploring);
-  priors[0] = PLAN_WEIGHT * Math.log(exploring);
-  candidates.forEach(({ place, habit }, at) => {
-    priors[at + 1] = PLAN_WEIGHT * Math.log(chanceOf(place.category) * (habit ? returning : exploring));
-  });
-  return priors;
+  const chances = candidates.map(({ place, habit }) => chanceOf(place.category) * (habit ? returning : exploring));
+  return [exploring, ...chances].map(Math.log);
 }
 
 export interface RankingQuestion {
@@ -57,10 +53,16 @@ export interface RankingQuestion {
 
 export function poseRanking(situation: Situation, guidance: Guidance): RankingQuestion {
   const rowCount = 1 + POOL_SIZES[guidance.wide ? "wide" : "usual"].total;
-  const candidates = describePlaces(buildPool(situation, guidance), situation, guidance.profile);
+  const pool = buildPool(situation, guidance);
+  const candidates = describePlaces(pool, situation, guidance.profile);
   const rows = rowsOf(candidates, PLACE_FEATURES, situation, rowCount);
   const context = contextRow(situation, { planned: guidance.categories.length > 0, wide: guidance.wide });
-  return { candidates, choice: { rowCount, rows, context, priors: priorsOf(candidates, guidance, rowCount) } };
+  const priors = new Float32Array(rowCount).fill(RULED_OUT, pool.length + 1);
+  priors.set(logChances(candidates, guidance).map((logChance) => PLAN_WEIGHT * logChance));
+  return {
+    candidates,
+    choice: { rowCount, rows, context, priors, attended: attendedVisits(pool, situation, rowCount) },
+  };
 }
 
 export function optionOf({ candidates }: RankingQuestion, actual: Place): number {

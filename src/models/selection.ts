@@ -1,15 +1,17 @@
-import type { Ranking, RecalledLesson } from "../core/decisions.ts";
+import type { Intention, Ranking, RecalledLesson } from "../core/decisions.ts";
 import type { Query } from "../core/query.ts";
 import { best } from "../core/sorted.ts";
 import type { Place } from "../core/view.ts";
 import type { Situation } from "./evidence/situation.ts";
-import { PLACE_FEATURES } from "./features/places.ts";
+import { PLACE_FEATURES, type PlaceCandidate } from "./features/places.ts";
 import { reasonsFrom } from "./features/reasons.ts";
+import { inferIntention } from "./intention-model.ts";
 import { pushesOf } from "./lessons.ts";
 import type { LocalModel } from "./local-model.ts";
-import { RULED_OUT, scoreChoice, softmax } from "./neural/choice-network.ts";
+import { RULED_OUT } from "./neural/choice.ts";
+import { scoreChoice, softmax } from "./neural/choice-network.ts";
 import { visitedBy } from "./pool.ts";
-import { type Guidance, poseRanking } from "./ranker.ts";
+import { type Guidance, logChances, PLAN_WEIGHT, poseRanking } from "./ranker.ts";
 
 /** A category at least this likely should have a place in the pool. */
 const MUST_MEET = 0.1;
@@ -20,13 +22,32 @@ export interface Selection extends Guidance, Pick<Query, "top" | "onlyNew"> {
   pushOf?: (place: Place) => number;
 }
 
+/**
+ * The ranker has read much the same evidence as the intention network, so that network's opinion counts only in part.
+ * Whatever a lesson, a chat model or a person has changed since is news to it, and counts in full.
+ */
+function departuresOf(candidates: PlaceCandidate[], plan: Guidance, infer: () => Intention): number[] {
+  if (plan.categories.length === 0) return [];
+  const own = infer();
+  const expected = logChances(candidates, {
+    categories: own.categories,
+    newPlaceProbability: plan.newPlaceProbability === null ? null : own.newPlaceProbability,
+  });
+  return logChances(candidates, plan).map((planned, option) => (1 - PLAN_WEIGHT) * (planned - expected[option]!));
+}
+
 /** Ranks a pool of places with the local network, corrected by location lessons. */
 export function selectPlaces(model: LocalModel, situation: Situation, selection: Selection): Ranking {
   const { lessons, onlyNew } = selection;
   const taught = lessons.flatMap(({ actual }) => situation.present.view.place(actual) ?? []);
   const include = [...taught, ...(selection.include ?? [])];
   const { candidates, choice } = poseRanking(situation, { ...selection, include, wide: selection.wide || onlyNew });
-  const scores = scoreChoice(model.ranker, choice).map((score) => score / model.temperature);
+  const departures = departuresOf(candidates, selection, () =>
+    inferIntention(model.intention, situation, selection.profile),
+  );
+  const scores = scoreChoice(model.ranker, choice).map(
+    (score, option) => score / model.temperature + (departures[option] ?? 0),
+  );
 
   const pushes = pushesOf(lessons);
   const isExcluded = onlyNew ? visitedBy(situation) : () => false;

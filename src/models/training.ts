@@ -6,7 +6,8 @@ import { type Situation, situationOf } from "./evidence/situation.ts";
 import { INTENTION_SHAPE, intentionOptionOf, poseIntention, weighIntention } from "./intention-model.ts";
 import type { Networks } from "./local-model.ts";
 import { Adam, rateAt } from "./neural/adam.ts";
-import { batchOf, choiceLoss, type Example, initialParams } from "./neural/choice-network.ts";
+import { ChoiceBatch, type Example } from "./neural/choice.ts";
+import { choiceLoss, initialParams } from "./neural/choice-network.ts";
 import type { Params } from "./neural/tensors.ts";
 import { peerOptionsSchema } from "./peers.ts";
 import { buildProfile } from "./profile.ts";
@@ -28,8 +29,10 @@ export interface Framing {
 
 export const USUAL_FRAMING: Framing = { timed: true, profiled: true, planned: true, wide: false };
 
-const BATCH = 64;
-const WEIGHT_DECAY = 0.02;
+const BATCH = 128;
+/** Cases are shuffled in runs. Neighbours in time read the same parts of the history, which are then in the cache. */
+const RUN = 8;
+const WEIGHT_DECAY = 0.08;
 const PEERS = peerOptionsSchema.parse({});
 
 function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
@@ -70,22 +73,26 @@ export interface Schedule {
 /** Trains both networks side by side, and takes `start` over. Features are made as needed, so memory stays flat. */
 export async function trainNetworks(start: Networks, cases: readonly TrainingCase[], schedule: Schedule) {
   const { epochs, peakRate, random, progress } = schedule;
-  const intention = new Adam(start.intention, choiceLoss, WEIGHT_DECAY);
-  const ranker = new Adam(start.ranker, choiceLoss, WEIGHT_DECAY);
+  const intention = new Adam(start.intention, choiceLoss, WEIGHT_DECAY, { muon: true });
+  const ranker = new Adam(start.ranker, choiceLoss, WEIGHT_DECAY, { muon: true });
   const stepsPerEpoch = Math.floor(cases.length / BATCH);
   const steps = epochs * stepsPerEpoch;
+  const batches = { intention: new ChoiceBatch(BATCH), ranker: new ChoiceBatch(BATCH) };
+  const runs = Array.from({ length: Math.ceil(cases.length / RUN) }, (_, at) => cases.slice(at * RUN, (at + 1) * RUN));
   let order = cases;
   for (let step = 0; step < steps; step++) {
     const first = (step % stepsPerEpoch) * BATCH;
-    if (first === 0) order = shuffled(cases, random);
+    if (first === 0) order = shuffled(runs, random).flat();
     const wide = random() < 0.15;
-    const examples = order.slice(first, first + BATCH).map((item) => {
+    for (const item of order.slice(first, first + BATCH)) {
       const framing = { timed: random() > 0.12, profiled: random() > 0.05, planned: random() > 0.08, wide };
-      return examplesOf(item, framing, intention.params);
-    });
+      const examples = examplesOf(item, framing, intention.params);
+      batches.intention.add(examples.intention);
+      batches.ranker.add(examples.ranker);
+    }
     const rate = rateAt(step, steps, peakRate);
-    intention.step(batchOf(examples.map((example) => example.intention)), rate);
-    ranker.step(batchOf(examples.map((example) => example.ranker)), rate);
+    intention.step(batches.intention.take(), rate);
+    ranker.step(batches.ranker.take(), rate);
     progress?.("training", step + 1, steps);
     await setImmediate();
   }

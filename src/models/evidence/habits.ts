@@ -27,6 +27,8 @@ export interface CategoryHabit extends Habit {
 
 export interface Habits {
   stops: Stop[];
+  /** A row for each of `stops`. */
+  echoes: Float32Array;
   places: Map<Place, Habit>;
   categories: Map<string, CategoryHabit>;
   /** Kernel sums over all visits, and over those that were the first to their place. */
@@ -75,7 +77,7 @@ export function measureHabits(present: Present): Habits {
   const categories = groupByCategory(places);
   const totals = ZEROS.slice();
   for (const { sums } of categories.values()) addTo(totals, sums);
-  return { stops, places, categories, totals, firstVisits, usualMove: moves / moveWeights };
+  return { stops, echoes, places, categories, totals, firstVisits, usualMove: moves / moveWeights };
 }
 
 function groupByCategory(places: Map<Place, Habit>): Map<string, CategoryHabit> {

@@ -20,7 +20,7 @@ export const KERNELS = {
   fortnight: { echoes: ["fortnight"] },
   days: { echoes: ["days"] },
   hours: { echoes: ["hours"] },
-  lastWeek: { echoes: ["lastWeek"], wording: (total) => `${visits(total)} in the last 7 days` },
+  lastWeek: { echoes: ["lastWeek"], wording: (total) => `${visits(total)} in the past 7 days` },
   fewVisits: { echoes: ["fewVisits"] },
   manyVisits: { echoes: ["manyVisits"] },
   today: { echoes: ["today"] },

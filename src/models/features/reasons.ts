@@ -1,5 +1,4 @@
 import { best } from "../../core/sorted.ts";
-import { formatCount } from "../../core/wording.ts";
 import { HABIT_WINDOW, type Habit } from "../evidence/habits.ts";
 import { KERNELS, type Kernel } from "../evidence/kernels.ts";
 import type { Situation } from "../evidence/situation.ts";
@@ -13,12 +12,12 @@ export function reasonsFrom<Subject extends { habit: Habit | undefined }>(
   situation: Situation,
 ): (subject: Subject) => string[] {
   const { habits, present } = situation;
-  const isCut = (present.last?.ordinal ?? 0) >= HABIT_WINDOW;
-  const scope = isCut ? ` (among the last ${formatCount(HABIT_WINDOW)})` : "";
+  // Of a longer history only the latest visits are read, so each count is of the last so many of its kind.
+  const scope = (present.last?.ordinal ?? 0) >= HABIT_WINDOW ? "the last " : "";
   const worded = Object.values<Kernel>(KERNELS).flatMap(({ wording }, kernel) => {
     const total = habits.totals[kernel]!;
     const visits = wording?.(total, present);
-    return visits ? [{ kernel, total, visits: visits + scope }] : [];
+    return visits ? [{ kernel, total, visits: scope + visits }] : [];
   });
   const explaining = features.filter(({ reason }) => reason);
 

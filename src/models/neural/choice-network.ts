@@ -1,77 +1,80 @@
 import { jit, nn, numpy as np, tree } from "@jax-js/jax";
 import type { Random } from "../../core/random.ts";
-import { type Params, randomMatrix, type Tensor, tensor, valuesOf } from "./tensors.ts";
+import { type Choice, ChoiceBatch } from "./choice.ts";
+import { type Params, randomMatrix, type Tensor, valuesOf } from "./tensors.ts";
 
-/** The prior of an option that cannot be chosen. */
-export const RULED_OUT = -1e4;
-
-/** One question for a network: a row of features for each candidate, and `outputs` options for each row. */
-export interface Choice {
-  rowCount: number;
-  rows: Float32Array;
-  context: Float32Array;
-  /** Added to each option's score. Rows that only pad the question are all zeros, and are ruled out here. */
-  priors: Float32Array;
-}
-
-export interface Example extends Choice {
-  /** The index of the option that came true. */
-  answer: number;
-}
+const HEADS = 16;
+const VISIT_UNITS = 32;
 
 export interface NetworkShape {
   features: number;
   context: number;
+  /** The width of a visit's row, for a network that attends to visits. */
+  visitFeatures?: number;
   hidden: [number, number];
   outputs: number;
 }
 
-export function initialParams({ features, context, hidden: [wide, narrow], outputs }: NetworkShape, random: Random) {
+export function initialParams(shape: NetworkShape, random: Random): Params {
+  const { features, context, visitFeatures, outputs } = shape;
+  const [wide, narrow] = shape.hidden;
+  const matrix = (rows: number, columns: number) => randomMatrix(rows, columns, random, 0.4);
+  const attention = (width: number) => ({
+    visitsIn: matrix(width, VISIT_UNITS),
+    visitContextIn: matrix(context, VISIT_UNITS),
+    visitBias: np.zeros([VISIT_UNITS]),
+    heads: matrix(VISIT_UNITS, HEADS),
+    countsIn: matrix(HEADS, wide).mul(0.3),
+    sharesIn: matrix(HEADS, wide).mul(0.3),
+  });
   return {
-    rowsIn: randomMatrix(features, wide, random, 1),
-    contextIn: randomMatrix(context, wide, random, 0.5),
+    ...(visitFeatures ? attention(visitFeatures) : {}),
+    rowsIn: matrix(features, wide),
+    contextIn: matrix(context, wide),
     biasIn: np.zeros([wide]),
-    rowsMid: randomMatrix(wide, narrow, random, 1),
-    rivalsMid: randomMatrix(wide, narrow, random, 0.25),
+    rowsMid: matrix(wide, narrow),
+    rivalsMid: matrix(wide, narrow),
     biasMid: np.zeros([narrow]),
-    out: randomMatrix(narrow, outputs, random, 0.5),
-  } satisfies Params;
+    out: matrix(narrow, outputs),
+  };
+}
+
+/** Hard swish. It trains as well as SiLU here, and unlike an exponential jax-js can vectorise it. */
+const swish = (units: Tensor) => units.ref.mul(np.clip(units.mul(1 / 6).add(0.5), 0, 1));
+
+const flat = (units: Tensor) => units.reshape([-1, units.shape[2]!]);
+
+/** Adds what each question's rows share to what is their own. The result is [question, row, unit]. */
+function combine(own: Tensor, shared: Tensor): Tensor {
+  const [count, width] = shared.shape as [number, number];
+  return own.reshape([count, -1, width]).add(shared.reshape([count, 1, width]));
+}
+
+/**
+ * Learned kernels. Each head gives every past visit a positive weight; summed by place, the weights make a count and
+ * a share for each candidate, just as the fixed kernels do.
+ */
+function attend(params: Params, visits: Tensor, membership: Tensor, context: Tensor): Tensor {
+  const shared = np.matmul(context, params.visitContextIn!).add(params.visitBias!);
+  const units = nn.relu(combine(np.matmul(visits, params.visitsIn!), shared));
+  const weights = np.exp(np.minimum(np.matmul(flat(units), params.heads!), 12).sub(1));
+  const byQuestion = [membership.shape[0]!, -1, HEADS];
+  // The identity stops jax-js from fusing the gradient of what follows into the batched product, which is far slower.
+  const sums = np.matmul(flat(np.matmul(membership, weights.reshape(byQuestion))), np.eye(HEADS));
+  const grouped = sums.ref.reshape(byQuestion);
+  const shares = grouped.ref.div(grouped.sum(1, { keepdims: true }).add(0.05));
+  const counts = np.matmul(np.sqrt(np.sqrt(sums.add(0.01))).sub(0.3), params.countsIn!);
+  return counts.add(np.matmul(flat(np.sqrt(shares.add(1e-4)).mul(2)), params.sharesIn!));
 }
 
 /** Scores every option. The second layer also sees the strongest of each unit over all rows: a candidate's rivals. */
-function scores(params: Params, { rows, context, priors }: Params): Tensor {
-  const { rowsIn, contextIn, biasIn, rowsMid, rivalsMid, biasMid, out } = params as ReturnType<typeof initialParams>;
-  const [count, options] = priors!.shape as [number, number];
-  const layer = (own: Tensor, shared: Tensor) => {
-    const width = own.shape[1]!;
-    return nn.relu(own.reshape([count, -1, width]).add(shared.reshape([count, 1, width])));
-  };
-  const flat = (units: Tensor) => units.reshape([-1, units.shape[2]!]);
-  const first = layer(np.matmul(rows!, rowsIn), np.matmul(context!, contextIn).add(biasIn));
-  const rivals = np.matmul(first.ref.max(1), rivalsMid).add(biasMid);
-  const second = layer(np.matmul(flat(first), rowsMid), rivals);
-  return np.matmul(flat(second), out).reshape([count, options]).add(priors!);
-}
-
-function joined(parts: Float32Array[], rowCount: number): Tensor {
-  const values = new Float32Array(parts.length * parts[0]!.length);
-  for (const [at, part] of parts.entries()) values.set(part, at * part.length);
-  return tensor(values, [rowCount, values.length / rowCount]);
-}
-
-function inputsOf(choices: readonly Choice[]): Params {
-  const all = (part: "rows" | "context" | "priors") => choices.map((choice) => choice[part]);
-  return {
-    rows: joined(all("rows"), choices.length * choices[0]!.rowCount),
-    context: joined(all("context"), choices.length),
-    priors: joined(all("priors"), choices.length),
-  };
-}
-
-/** Examples with equal numbers of rows, as a batch for `choiceLoss`. */
-export function batchOf(examples: readonly Example[]): Params {
-  const answers = examples.map(({ priors, answer }) => new Float32Array(priors.length).fill(1, answer, answer + 1));
-  return { ...inputsOf(examples), answers: joined(answers, examples.length) };
+function scores(params: Params, { rows, context, priors, visits, membership }: Params): Tensor {
+  let own = np.matmul(rows!, params.rowsIn!);
+  if (visits) own = own.add(attend(params, visits, membership!, context!.ref));
+  const first = swish(combine(own, np.matmul(context!, params.contextIn!).add(params.biasIn!)));
+  const rivals = np.matmul(first.ref.max(1), params.rivalsMid!).add(params.biasMid!);
+  const second = swish(combine(np.matmul(flat(first), params.rowsMid!), rivals));
+  return np.matmul(flat(second), params.out!).reshape(priors!.shape).add(priors!);
 }
 
 /** Mean negative log-likelihood. As a proper scoring rule it also calibrates the probabilities. */
@@ -80,15 +83,18 @@ export function choiceLoss(params: Params, { answers, ...inputs }: Params): Tens
 }
 
 const compiledScores = jit(scores);
+const single = new ChoiceBatch(1);
 
-export function scoreChoice(params: Params, choice: Choice): Float32Array {
-  return valuesOf(compiledScores(tree.ref(params), inputsOf([choice])));
+export function scoreChoice(params: Params, { rowCount, rows, context, priors, attended }: Choice): Float32Array {
+  const choice = { rowCount, rows, context, priors, attended };
+  return valuesOf(compiledScores(tree.ref(params), single.add(choice).take()));
 }
 
 export function softmax(values: ArrayLike<number>): number[] {
-  const all = Array.from(values);
-  const highest = Math.max(...all);
-  const weights = all.map((value) => Math.exp(value - highest));
+  let highest = -Infinity;
+  for (let at = 0; at < values.length; at++) highest = Math.max(highest, values[at]!);
+  const weights: number[] = [];
+  for (let at = 0; at < values.length; at++) weights.push(Math.exp(values[at]! - highest));
   const total = weights.reduce((sum, weight) => sum + weight, 0);
   return weights.map((weight) => weight / total);
 }

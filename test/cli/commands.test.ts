@@ -1,0 +1,74 @@
+import { execFile } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
+import { beforeAll, expect, test } from "vitest";
+import { Whither } from "../../src/engine/whither.ts";
+import { CITY, scratch } from "../eval/city.ts";
+
+const pathOf = scratch();
+const workspace = pathOf("workspace");
+const ask = ["predict", "--user", "resident-1", "--at", "2024-01-15T12:30"];
+
+function whither(...args) {
+  const env = { PATH: process.env.PATH, WHITHER_WORKSPACE: workspace };
+  return new Promise((resolve) =>
+    execFile(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...args], { env }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr }),
+    ),
+  );
+}
+
+beforeAll(async () => {
+  const opened = await Whither.open({ workspace });
+  await opened.store.addVisits([CITY]);
+  await opened.close();
+});
+
+test("the demo says that its city is generated, and shows a miss, a lesson and its effect", async () => {
+  const { stdout, stderr } = await whither("demo");
+  expect(stdout).toMatch(/generated city[\s\S]*A miss[\s\S]*location lesson/);
+  expect(stderr).toMatch(/profiler[\s\S]*reflector[\s\S]*recalled/);
+  const [, unaided, aided] = /([\d.]+)% from the visits alone, and ([\d.]+)% with the lessons/.exec(stdout);
+  expect(Number(aided)).toBeGreaterThan(Number(unaided));
+});
+
+test("a batch answers in input order, as single predictions do, with the trace apart on stderr", async () => {
+  const queries = [
+    { user: "resident-2" },
+    { user: "resident-1", at: "2024-01-15T12:30", place: "ignored" },
+    { user: 7 },
+  ];
+  writeFileSync(pathOf("batch"), `\uFEFF${queries.map((query) => JSON.stringify(query)).join("\r\n\r\n")}`);
+  const lines = (await whither("predict", "--batch", pathOf("batch"), "--top", "3")).stdout
+    .trim()
+    .split("\n")
+    .map(JSON.parse);
+  const single = await whither(...ask, "--top", "3", "--trace", "--json");
+  expect(lines.map(({ user }) => user)).toEqual(["resident-2", "resident-1", "7"]);
+  expect(JSON.parse(single.stdout).places).toEqual(lines[1].places);
+  expect(single.stderr).toContain("● activity-planner");
+});
+
+test("a run pauses in one process and takes an edited intention in another", async () => {
+  expect((await whither(...ask, "--id", "mine", "--pause-after", "intention")).stdout).toContain("--resume mine");
+  const intention = JSON.stringify({ categories: [{ category: "Park", probability: 1 }] });
+  const { stdout } = await whither("predict", "--resume", "mine", "--intention", intention, "--json");
+  expect(JSON.parse(stdout).places[0].category).toBe("Park");
+});
+
+test("a place's name cannot restyle the terminal", async () => {
+  const visit = ["--user", "resident-3", "--place", "odd", "--at", "2024-01-20T12:30", "--name", "\u001b[31mRed"];
+  const { stdout } = await whither("observe", ...visit);
+  expect([stdout.includes("[31mRed"), stdout.includes("\u001b")]).toEqual([true, false]);
+});
+
+writeFileSync(pathOf("broken"), '{"user": "a"}\n{"user": "a", "at": "noon"}\n');
+test.each([
+  [[...ask, "--topology", "nonesuch"], /nonesuch.*full/],
+  [["predict", "--batch", pathOf("broken")], /broken, line 2.*"at"/],
+  [[...ask, "--workspace", pathOf("absent")], /absent.*import/],
+])("%j fails with the cause and no stack", async (args, message) => {
+  const { code, stdout, stderr } = await whither(...args);
+  expect([code, stdout, existsSync(pathOf("absent"))]).toEqual([1, "", false]);
+  expect(stderr).toMatch(message);
+  expect(stderr.trim().split("\n")).toHaveLength(1);
+});
