@@ -19,7 +19,6 @@ export const PRESETS: Record<string, Dimension> = {
     "no-profiler": { without: ["profiler"] },
     "no-intention": { without: ["intention"] },
     "no-planner": { without: ["activity-planner"] },
-    "no-intention-or-planner": { without: ["intention", "activity-planner"] },
     // Something must rank, so the best baseline stands in.
     "no-selector": { steps: ["time-aware"], memory: { lessons: 0 } },
     // The reflector both criticises and writes the lessons.
@@ -27,6 +26,8 @@ export const PRESETS: Record<string, Dimension> = {
     "no-critique": { critique: { retries: 0 } },
     "no-peers": { peers: { count: 0 } },
     "no-memory": { memory: { lessons: 0 } },
+    // Without the intention agent the planner infers the categories itself, so this is what they are worth.
+    "no-intention-or-planner": { without: ["intention", "activity-planner"] },
     "selector-alone": { steps: ["location-selector"], memory: { lessons: 0 } },
   }),
   "intent-poi-ablation": ablation("intent-poi", {
