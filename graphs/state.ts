@@ -19,7 +19,8 @@ export const outputSchema = z.object({ prediction: predictionSchema.nullable() }
 /** The question and the decisions, as plain JSON. Evidence is gathered from the view and never enters the state. */
 export const stateSchema = z.object({
   ...queryInputSchema.partial().shape,
-  query: z.custom<Query>().describe("The question with its times settled."),
+  // z.custom has no JSON Schema, and without one Studio shows no form.
+  query: (z.unknown() as z.ZodType<Query>).describe("The question with its times settled."),
   profile: profileSchema.nullable(),
   intent: intentionSchema.nullable().describe("Edit this while the run is paused to steer the rest."),
   plan: planSchema.nullable(),
