@@ -3,25 +3,39 @@ import { AsyncLocalStorageProviderSingleton as context } from "@langchain/core/s
 import { LangChainTracer } from "@langchain/core/tracers/tracer_langchain";
 
 const SWITCHES = ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"];
-const NOWHERE = { createRun: async () => {}, updateRun: async () => {} };
 
-/** Whether tracing could be on: by a switch, or inherited from a run of the caller's. */
-const mayTrace = () => SWITCHES.some((name) => process.env[name]) || context.getInstance().getStore() !== undefined;
+/** LangChain adds its own tracer only to a run that has none. This one takes that place and does nothing. */
+class SilentTracer extends LangChainTracer {
+  constructor() {
+    super({ client: { createRun: async () => {}, updateRun: async () => {} } });
+  }
+
+  /** The original adopts an enclosing run's client, which is a real one. */
+  override updateFromRunTree(): void {}
+  override async onRunCreate(): Promise<void> {}
+  override async onRunUpdate(): Promise<void> {}
+
+  override copyWithTracingConfig(): this {
+    return this;
+  }
+}
+
+function muted(config: RunnableConfig = {}): RunnableConfig {
+  if (!SWITCHES.some((name) => process.env[name])) return config;
+  const { callbacks = [] } = config;
+  const silent = new SilentTracer();
+  return { ...config, callbacks: Array.isArray(callbacks) ? [silent, ...callbacks] : callbacks.copy([silent]) };
+}
 
 /**
- * LangChain uploads every run to LangSmith when LANGSMITH_TRACING is set, often for some other project, and a run
- * holds location history. It adds its tracer only where there is none, so a run then starts apart from any caller's,
- * with a tracer that sends nothing. `invoke` goes through `stream`.
+ * LangChain uploads every run to LangSmith when LANGSMITH_TRACING is set, often for some other project, or when the
+ * caller's own run is traced. A run holds location history, so it starts apart from any caller's, and muted.
+ * `invoke` goes through `stream`.
  */
 export function untraced<Graph extends { stream(input: never, config?: never): unknown }>(graph: Graph): Graph {
   const stream = graph.stream.bind(graph) as (input: unknown, config?: RunnableConfig) => unknown;
-  graph.stream = (input: unknown, config?: RunnableConfig) => {
-    if (!mayTrace()) return stream(input, config);
-    const callbacks = config?.callbacks ?? [];
-    const silent = new LangChainTracer({ client: NOWHERE });
-    const muted = Array.isArray(callbacks) ? [silent, ...callbacks] : callbacks.copy([silent]);
-    return context.runWithConfig({}, () => stream(input, { ...config, callbacks: muted }), true);
-  };
+  graph.stream = (input: unknown, config?: RunnableConfig) =>
+    context.getInstance().run(undefined, () => stream(input, muted(config)));
   return graph;
 }
 
