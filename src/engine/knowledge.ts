@@ -2,6 +2,7 @@ import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
 import type { Fitted } from "../core/fitted.ts";
 import type { Query } from "../core/query.ts";
 import type { Scene } from "../core/scene.ts";
+import { SideSlot } from "../core/side-slot.ts";
 import { getOrCreate } from "../core/tally.ts";
 import type { History } from "../data/history/history.ts";
 import { withRecent } from "../data/history/with-recent.ts";
@@ -11,7 +12,7 @@ export class Knowledge {
   readonly history: History;
   readonly memory: ReflectiveMemory;
   readonly fitted: readonly Fitted[];
-  readonly #scenes = new WeakMap<Query, Scene>();
+  readonly #scenes = new SideSlot<Query, Scene>();
 
   constructor(history: History, memory = new ReflectiveMemory(), fitted: readonly Fitted[] = []) {
     this.history = history;

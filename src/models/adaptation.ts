@@ -9,7 +9,7 @@ import type { Weights } from "./neural/tensors.ts";
 import { examplesOf, type TrainingCase, trainNetworks, USUAL_FRAMING, untrainedNetworks } from "./training.ts";
 
 /** Adapting reads only the latest visits, so it takes about as long on any large workspace. */
-const MAX_TRAINING = 16_000;
+const MAX_TRAINING = 8000;
 const MAX_SCRATCH_TRAINING = 80_000;
 const MAX_TAIL = 2000;
 const TAIL_SHARE = 0.15;

@@ -1,4 +1,5 @@
 import type { Categories, Intention, Profile } from "../core/decisions.ts";
+import { SideSlot } from "../core/side-slot.ts";
 import { best } from "../core/sorted.ts";
 import { getOrCreate } from "../core/tally.ts";
 import { formatClock } from "../core/time.ts";
@@ -69,7 +70,7 @@ export function weighIntention(params: Params, { candidates, choice }: Intention
 }
 
 /** A run has one situation, model and profile, so its agents share one answer. */
-const inferred = new WeakMap<Situation, Intention>();
+const inferred = new SideSlot<Situation, Intention>();
 
 /** Why the user is going out (IntentPOI eq. 9): likely categories, and the chance of a new place. */
 export function inferIntention(params: Params, situation: Situation, profile: Profile | null): Intention {

@@ -1,15 +1,10 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
-import { RunnableLambda } from "@langchain/core/runnables";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { predictionSchema } from "../../src/core/prediction.ts";
 import { formatInstant, hoursApart, isWeekend, localDay, localHour } from "../../src/core/time.ts";
 import { generateCity } from "../../src/data/demo/generated-city.ts";
 import { DEMO_QUERY, openDemo } from "../../src/engine/demo.ts";
 import { Whither } from "../../src/engine/whither.ts";
 import { SHIPPED, SIGNATURE } from "../../src/models/local-model.ts";
-import { openScripted } from "../support/scripted-city.ts";
 
 const whither = await openDemo();
 afterAll(() => whither.close());
@@ -159,25 +154,4 @@ test.each([
   const { places } = await poorer.predict({ user: office.user, at: formatInstant(office.atMs) });
   expect(places[0].id).toBe(office.place);
   expect(total(places)).toBeLessThan(1);
-});
-
-test("LANGSMITH_TRACING in the environment uploads nothing of ours", async () => {
-  const bodies = [];
-  const server = createServer(async (request, response) => {
-    bodies.push((await request.toArray()).join(""));
-    response.setHeader("content-type", "application/json").end("{}");
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  vi.stubEnv("LANGSMITH_ENDPOINT", `http://127.0.0.1:${server.address().port}`).stubEnv("LANGSMITH_TRACING", "true");
-  await whither.predict(DEMO_QUERY);
-  await whither.observe({ user: "resident-2", place: "cafe-1", at: "2024-03-01T10:00" });
-  const { whither: chatting } = await openScripted();
-  const { steps } = await chatting.predict(DEMO_QUERY, { topology: "zhmf" });
-  expect(steps.map(({ engine }) => engine)).toEqual(["llm", "llm"]);
-  await RunnableLambda.from(String).invoke("someone else's run");
-  await awaitAllCallbacks();
-  await vi.waitFor(() => expect(bodies.join()).toContain("someone else's run"), { timeout: 30_000 });
-  vi.unstubAllEnvs();
-  server.close();
-  expect(bodies.join()).not.toMatch(/resident-|Restaurant/);
 });

@@ -1,5 +1,6 @@
 import { chordKm } from "../../core/geo.ts";
 import type { Scene } from "../../core/scene.ts";
+import { SideSlot } from "../../core/side-slot.ts";
 import { best } from "../../core/sorted.ts";
 import { getOrCreate } from "../../core/tally.ts";
 import type { Place } from "../../core/view.ts";
@@ -57,7 +58,7 @@ function gather(scene: Pick<Scene, "view" | "query">): Situation {
   };
 }
 
-const situations = new WeakMap<object, Situation>();
+const situations = new SideSlot<object, Situation>();
 
 export function situationOf(scene: Pick<Scene, "view" | "query">): Situation {
   return getOrCreate(situations, scene, () => gather(scene));

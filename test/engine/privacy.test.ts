@@ -1,0 +1,45 @@
+import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
+import { RunnableLambda } from "@langchain/core/runnables";
+import { Client } from "langsmith";
+import { afterEach, expect, test, vi } from "vitest";
+import { openScripted, QUERY } from "../support/scripted-city.ts";
+
+afterEach(() => {
+  vi.restoreAllMocks();
+  vi.unstubAllEnvs();
+});
+
+/** Every upload by any LangSmith client passes through these, before it is queued. Nothing is sent. */
+function watchUploads() {
+  const spies = ["createRun", "updateRun"].map((name) => vi.spyOn(Client.prototype, name).mockResolvedValue());
+  return async () => {
+    await awaitAllCallbacks();
+    return JSON.stringify(spies.flatMap((spy) => spy.mock.calls));
+  };
+}
+
+/** One graph alone, one inside another, and a chat model inside one. */
+async function useEverything() {
+  const { whither } = await openScripted();
+  await whither.predict(QUERY, { topology: "most-visited" });
+  await whither.observe({ ...QUERY, at: "2024-01-22T15:00", place: "cafe-1" });
+  const { steps } = await whither.predict(QUERY, { topology: "zhmf" });
+  expect(steps.map(({ engine }) => engine)).toEqual(["llm", "llm"]);
+  return "the caller's own output";
+}
+
+test("by default nothing goes to LangSmith", async () => {
+  const uploads = watchUploads();
+  await useEverything();
+  expect(await uploads()).toBe("[]");
+});
+
+test("with LANGSMITH_TRACING set, the caller's runs go there and ours do not", async () => {
+  const uploads = watchUploads();
+  vi.stubEnv("LANGSMITH_TRACING", "true");
+  await useEverything();
+  expect(await uploads()).toBe("[]");
+  await RunnableLambda.from(useEverything).invoke("");
+  expect(await uploads()).toContain("the caller's own output");
+  expect(await uploads()).not.toMatch(/resident-|Restaurant/);
+});
