@@ -67,10 +67,10 @@ if (part !== "throughput") {
   const rows = [];
   const scripts = { none: undefined, random: scriptedModel(atRandom(1)), informed: oracle() };
   const runs = [
+    { topology: "intent-poi", fit: false, model: "random", script: scripts.random },
     ...[false, true].flatMap((fit) =>
       Object.entries(scripts).map(([model, script]) => ({ topology: "full", fit, model, script })),
     ),
-    { topology: "intent-poi", fit: false, model: "random", script: scripts.random },
   ];
   for (const { topology, fit, model, script } of runs) {
     const { n, acc1, mrr20, askedRate, fallbackRate, spent } = await run(
