@@ -36,6 +36,8 @@ export interface QueueDatabase {
   query<Row>(text: string, values?: unknown[]): Promise<Row[]>;
   /** Repeats `work` until the database is back, so doing it twice must be harmless. */
   patiently<T>(work: () => Promise<T>): Promise<T>;
+  /** False once a task has ended or was cancelled. */
+  holds(task: string): Promise<boolean>;
   /** Removes all that is left of a run, and of those whose command has not been heard from for ten minutes. */
   tidy(ended?: string): Promise<void>;
   close(): Promise<void>;
@@ -89,6 +91,8 @@ export async function openQueueDatabase(url: string, notify: Notify, patienceMs:
         }
       }
     },
+    holds: async (task) =>
+      (await pool.query(`select 1 from ${INPUTS} where task = $1 and up_to = 0`, [task])).rowCount === 1,
     tidy: async (ended) => void (await pool.query(TIDY, [ended ?? null])),
     close() {
       isClosed = true;

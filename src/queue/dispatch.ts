@@ -51,8 +51,8 @@ async function outcomeOf<Item>({ database, notify }: Dispatcher, id: string, job
       const cause = `The job for items ${job.from + 1} to ${job.to} failed ${counted(found.retryCount + 1, "time")}. ${failure}`;
       throw new WhitherError("unavailable", cause, "The results before it stand; run the command again.");
     }
-    if (found.state === "created" && performance.now() - startMs > NOBODY_MS) {
-      notify("Waiting for a worker. Start one with `whither worker` on this workspace.");
+    if (found.state !== "active" && performance.now() - startMs > NOBODY_MS) {
+      notify("Waiting for a free worker. `whither worker` starts one on this workspace.");
     }
   }
 }

@@ -45,7 +45,7 @@ export interface Queue {
 function describeOrder(lag: number, jobSize: number): string {
   const atOnce = counted(Math.max(1, Math.floor(lag / jobSize)), "job");
   const why = `Online memory keeps its order: a lesson serves from ${counted(lag, "case")} later`;
-  return `${why}, so ${atOnce} can run at a time. A larger --lesson-lag or --memory frozen allows more.`;
+  return `${why}, so ${atOnce} can run at a time. A larger --lesson-lag or --memory frozen allows more, but changes the results.`;
 }
 
 /**

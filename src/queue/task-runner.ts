@@ -48,7 +48,7 @@ function topologyFor(task: Task, own: Topology[]): Topology {
 }
 
 /** Once the task is cancelled, the cache and the budget throw, so that no further request leaves. */
-function clientFor({ models, hasBudget }: Task, run: string, equipment: Equipment, signal: AbortSignal) {
+function clientFor({ models, hasBudget }: Task, { run, task }: Job, equipment: Equipment, signal: AbortSignal) {
   if (!models) return undefined;
   const { database, replies, keyUrls } = equipment;
   const unlessCancelled = async <T>(work: () => Promise<T>) => {
@@ -61,7 +61,11 @@ function clientFor({ models, hasBudget }: Task, run: string, equipment: Equipmen
     apiKey: [baseUrl, embeddingBaseUrl].every((url) => keyUrls.includes(url)) ? equipment.apiKey : undefined,
     cache: {
       reply: (key) => unlessCancelled(() => replies.reply(key)),
-      saveReply: (...reply) => unlessCancelled(() => replies.saveReply(...reply)),
+      saveReply: (...reply) =>
+        unlessCancelled(async () => {
+          // The signal comes up to a second late, and a reply must not outlive the `forget` that cancelled its task.
+          if (await database.holds(task)) await replies.saveReply(...reply);
+        }),
     },
     budget: { ...budget, take: (tokens) => unlessCancelled(() => budget.take(tokens)) },
   });
@@ -95,7 +99,7 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
   }
   const task = (await inputs<Task>(-1, 0))[0]!;
   const topology = topologyFor(task, equipment.topologies);
-  const models = clientFor(task, first.run, equipment, signal);
+  const models = clientFor(task, first, equipment, signal);
   const spent = meterOf(models);
 
   let itemsOf: (job: Job) => AsyncIterable<unknown>;

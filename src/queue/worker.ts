@@ -6,7 +6,7 @@ import { MINUTE_MS } from "../core/time.ts";
 import { openStore } from "../data/store/open.ts";
 import { StoredWorld } from "../engine/stored-world.ts";
 import { modelSettingsSchema, OPENAI_URL } from "../llm/settings.ts";
-import { every, INPUTS, JOBS, type Notify, openQueueDatabase, QUEUE, requirePostgres } from "./database.ts";
+import { every, JOBS, type Notify, openQueueDatabase, QUEUE, requirePostgres } from "./database.ts";
 import { type Job, pack } from "./messages.ts";
 import { type Equipment, openTask, type TaskRunner } from "./task-runner.ts";
 
@@ -57,6 +57,7 @@ export async function startWorker(url: string, options: WorkerOptions = {}): Pro
   const tasks = new LRUCache<string, { runner: Promise<TaskRunner>; cancel: AbortController }>({ max: TASKS_KEPT });
   const inHand = new Map<string, Promise<void>>();
   const equipment: Equipment = { database, world: new StoredWorld(store), replies: store, topologies, apiKey, keyUrls };
+  let epoch: number | undefined;
   let isOpen = true;
 
   function taskOf(job: Job) {
@@ -82,14 +83,17 @@ export async function startWorker(url: string, options: WorkerOptions = {}): Pro
     }
   }
 
-  /** Renews the leases, and lets go of the tasks that have ended or were cancelled. */
+  /** Renews the leases, and lets go of tasks that are over and of visits that were forgotten. */
   async function beat(): Promise<void> {
     if (inHand.size > 0) await query(RENEW, [[...inHand.keys()]]);
     for (const [id, { cancel }] of [...tasks.entries()]) {
-      if ((await query(`select task from ${INPUTS} where task = $1 and up_to = 0`, [id])).length > 0) continue;
+      if (await database.holds(id)) continue;
       cancel.abort();
       tasks.delete(id);
     }
+    const latest = (await store.revision()).epoch;
+    if (latest !== (epoch ?? latest)) equipment.world = new StoredWorld(store);
+    epoch = latest;
   }
 
   async function work(): Promise<void> {
