@@ -43,8 +43,9 @@ test("three workers, one killed and the database restarted, give what one proces
   server.script = (request) => new Promise((resolve) => held.push(() => resolve(answer(request))));
   const flags = ["--lesson-lag", "24", "--job-size", "2", "--lease", "5", "--out", path("queued.jsonl")];
   const run = whither(...EVAL, ...flags, "--queue", "--workspace", url);
-  const active = () => select(url, "select id from whither_queue.job where state = 'active'");
-  await until(async () => held.length > 0 && (await active()).length === 3 * 2);
+  // Fetches are counted, not active jobs, because a lease can run out on a busy machine.
+  const fetches = "select sum(retry_count + 1) as count from whither_queue.job where started_on is not null";
+  await until(async () => held.length > 0 && Number((await select(url, fetches))[0].count) >= 3 * 2);
   workers[0].child.kill("SIGKILL");
   await postgres.stop("immediate");
   server.script = answer;
