@@ -16,24 +16,18 @@ export type Node = (state: State, config: LangGraphRunnableConfig) => Promise<Up
 export type Watcher = { onRanking?: (ranking: Ranking) => void };
 
 /** Studio reuses threads, so a run starts by clearing the last one's question and decisions. */
-const CLEARED = {
-  at: null,
-  recent: null,
-  top: null,
-  new: null,
-  asOf: null,
-  profile: null,
-  intent: null,
-  plan: null,
-  ranking: null,
-  critique: null,
-  prediction: null,
-};
+const CLEARED = { profile: null, intent: null, plan: null, ranking: null, critique: null, prediction: null };
+
+/** LangGraph validates every write, so only the fields that were given are cleared. */
+function clearedOf(given: object): Update {
+  return Object.fromEntries(Object.entries(given).flatMap(([key, value]) => (value == null ? [] : [[key, null]])));
+}
 
 /** Fixes the query's cutoff. It must run before any agent. */
 export function openNode({ world }: Services): Node {
   return async ({ user, at, recent, top, new: onlyNew, asOf }) => ({
     ...CLEARED,
+    ...clearedOf({ at, recent, top, new: onlyNew, asOf }),
     query: await world.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput),
     notes: new Overwrite({}),
     steps: new Overwrite([]),

@@ -55,7 +55,7 @@ await new Command("train-shipped")
         ),
       );
     }
-    const schedule = { epochs, peakRate: 6e-3, random, progress: progressBar() };
+    const schedule = { epochs, batchSize: 128, peakRate: 6e-3, random, progress: progressBar() };
     const networks = saveNetworks(await trainNetworks(untrainedNetworks(random), cities.flat(), schedule));
     await writeFile(out, `${JSON.stringify({ signature: SIGNATURE, networks }, null, 1)}\n`);
   })

@@ -67,8 +67,20 @@ export async function adaptNetworks(view: View, { fromScratch, random, progress 
   const head = view.before(tail[0]!.atMs).visits();
   const cases = head.last(fromScratch ? MAX_SCRATCH_TRAINING : MAX_TRAINING).map(asCase);
   const adapted = fromScratch
-    ? await trainNetworks(untrainedNetworks(random), cases, { epochs: 2, peakRate: 6e-3, random, progress })
-    : await trainNetworks(loadNetworks(SHIPPED.networks), cases, { epochs: 1, peakRate: 4e-4, random, progress });
+    ? await trainNetworks(untrainedNetworks(random), cases, {
+        epochs: 2,
+        batchSize: 128,
+        peakRate: 6e-3,
+        random,
+        progress,
+      })
+    : await trainNetworks(loadNetworks(SHIPPED.networks), cases, {
+        epochs: 1,
+        batchSize: 48,
+        peakRate: 4e-4,
+        random,
+        progress,
+      });
 
   const shipped = loadNetworks(SHIPPED.networks);
   const [before, after] = [scoreTail(shipped, tail.map(asCase)), scoreTail(adapted, tail.map(asCase))];

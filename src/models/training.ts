@@ -29,7 +29,6 @@ export interface Framing {
 
 export const USUAL_FRAMING: Framing = { timed: true, profiled: true, planned: true, wide: false };
 
-const BATCH = 128;
 /** Cases are shuffled in runs. Neighbours in time read the same parts of the history, which are then in the cache. */
 const RUN = 8;
 const WEIGHT_DECAY = 0.08;
@@ -65,6 +64,8 @@ export function untrainedNetworks(random: Random): Networks {
 
 export interface Schedule {
   epochs: number;
+  /** Memory grows with it: a step holds every intermediate result of its batch. */
+  batchSize: number;
   peakRate: number;
   random: Random;
   progress?: Progress;
@@ -72,19 +73,19 @@ export interface Schedule {
 
 /** Trains both networks side by side, and takes `start` over. Features are made as needed, so memory stays flat. */
 export async function trainNetworks(start: Networks, cases: readonly TrainingCase[], schedule: Schedule) {
-  const { epochs, peakRate, random, progress } = schedule;
+  const { epochs, batchSize, peakRate, random, progress } = schedule;
   const intention = new Adam(start.intention, choiceLoss, WEIGHT_DECAY, { muon: true });
   const ranker = new Adam(start.ranker, choiceLoss, WEIGHT_DECAY, { muon: true });
-  const stepsPerEpoch = Math.floor(cases.length / BATCH);
+  const stepsPerEpoch = Math.floor(cases.length / batchSize);
   const steps = epochs * stepsPerEpoch;
-  const batches = { intention: new ChoiceBatch(BATCH), ranker: new ChoiceBatch(BATCH) };
+  const batches = { intention: new ChoiceBatch(batchSize), ranker: new ChoiceBatch(batchSize) };
   const runs = Array.from({ length: Math.ceil(cases.length / RUN) }, (_, at) => cases.slice(at * RUN, (at + 1) * RUN));
   let order = cases;
   for (let step = 0; step < steps; step++) {
-    const first = (step % stepsPerEpoch) * BATCH;
+    const first = (step % stepsPerEpoch) * batchSize;
     if (first === 0) order = shuffled(runs, random).flat();
     const wide = random() < 0.15;
-    for (const item of order.slice(first, first + BATCH)) {
+    for (const item of order.slice(first, first + batchSize)) {
       const framing = { timed: random() > 0.12, profiled: random() > 0.05, planned: random() > 0.08, wide };
       const examples = examplesOf(item, framing, intention.params);
       batches.intention.add(examples.intention);

@@ -39,7 +39,8 @@ export function measureCrowd(place: Place, present: Present): Crowd {
     onThisKindOfDay: 0,
   };
   let visitor = present.user;
-  for (const stop of trail.last(ARRIVALS_READ)) {
+  for (let at = Math.max(0, trail.length - ARRIVALS_READ); at < trail.length; at++) {
+    const stop = trail.at(at)!;
     if (stop.user === present.user) continue;
     const ageHours = (present.crowdMs - stop.atMs) / HOUR_MS;
     crowd.others++;
