@@ -1,7 +1,7 @@
-/** How many leading items pass `isBefore`, in a list where those that pass come first. */
-export function countBefore<T>(items: readonly T[], isBefore: (item: T) => boolean): number {
+/** How many of the first `length` items pass `isBefore`, in a list where those that pass come first. */
+export function countBefore<T>(items: ArrayLike<T>, isBefore: (item: T) => boolean, length = items.length): number {
   let low = 0;
-  let high = items.length;
+  let high = length;
   if (high === 0 || isBefore(items[high - 1]!)) return high;
   while (low < high) {
     const middle = (low + high) >>> 1;

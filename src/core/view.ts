@@ -60,6 +60,7 @@ export interface View {
   visitsAfter(place: Place): Trail;
   visitsInCell(cell: string): Trail;
   place(id: string): Place | undefined;
+  placeCount(): number;
   /** In order of first visit. */
   places(): Place[];
   /** In order of first visit. */

@@ -21,6 +21,16 @@ export interface Visit extends PlaceEntry, Moment {
   trip: string | null;
 }
 
+/** Visits in time order, column by column. Users and places are numbered by their first visit. */
+export interface PackedVisits {
+  users: string[];
+  places: PlaceEntry[];
+  atMs: Float64Array<ArrayBuffer>;
+  offsetMin: Int16Array<ArrayBuffer>;
+  userOf: Int32Array<ArrayBuffer>;
+  placeOf: Int32Array<ArrayBuffer>;
+}
+
 export const MAX_ID_LENGTH = 256;
 
 /**

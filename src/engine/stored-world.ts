@@ -5,6 +5,7 @@ import type { Scene, World } from "../core/scene.ts";
 import { History } from "../data/history/history.ts";
 import type { Revision, Store } from "../data/store/store.ts";
 import { Knowledge } from "./knowledge.ts";
+import { readHistory } from "./read-history.ts";
 import { resolveQuery } from "./resolve.ts";
 
 const UNREAD: Revision = { epoch: -1, visits: 0, places: -1, lessons: 0, fitted: -1 };
@@ -48,16 +49,13 @@ export class StoredWorld implements World {
     const lessons =
       latest.lessons > read.lessons ? await store.lessons({ after: read.lessons, upTo: latest.lessons }) : [];
 
-    const history = isFresh ? new History(await store.places()) : held.history;
-    // A history in use changes in one go, so that no query and no failed read meets half an import.
-    const waiting = [];
-    if (latest.visits > read.visits) {
-      for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) {
-        if (isFresh) history.add(page);
-        else waiting.push(page);
-      }
+    const history = isFresh ? await readHistory(store, latest) : held.history;
+    if (!isFresh && latest.visits > read.visits) {
+      // A history in use changes in one go, so that no query and no failed read meets half an import.
+      const pages = [];
+      for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) pages.push(page);
+      history.add(pages.flat());
     }
-    history.add(waiting.flat());
     const memory = isFresh ? new ReflectiveMemory() : held.memory;
     memory.add(lessons);
     this.#knowledge = new Knowledge(history, memory, fitted);

@@ -2,72 +2,109 @@ import type { Point } from "../../core/geo.ts";
 import { countBefore } from "../../core/sorted.ts";
 import { getOrCreate } from "../../core/tally.ts";
 import type { Place, Stop, Trail, View } from "../../core/view.ts";
+import type { Groups } from "./columns.ts";
 import type { PlaceIndex } from "./place-index.ts";
-import { TrailBefore } from "./stops.ts";
+import type { VisitLog } from "./visit-log.ts";
 
-/** Every list is in time order, and every map in order of first visit. */
 export interface Indexes {
-  stops: Stop[];
-  places: Place[];
-  byUser: Map<string, Stop[]>;
-  byPlace: Map<string, { place: Place; arrivals: Stop[]; departures: Stop[] }>;
-  byCell: Map<string, Stop[]>;
+  log: VisitLog;
   spatial: PlaceIndex;
   derived: WeakMap<object, WeakMap<Stop, unknown>>;
 }
 
-/** The only door to the history. Every method passes through `#trail`, which applies the cutoff. */
+/** The first so many of some rows of the log, or of all of them. */
+class LoggedTrail implements Trail {
+  readonly length: number;
+  readonly #log: VisitLog;
+  readonly #rows: readonly number[] | undefined;
+
+  constructor(log: VisitLog, length: number, rows?: readonly number[]) {
+    this.length = length;
+    this.#log = log;
+    this.#rows = rows;
+  }
+
+  at(index: number): Stop | undefined {
+    const position = index < 0 ? this.length + index : index;
+    return position >= 0 && position < this.length ? this.#stopAt(position) : undefined;
+  }
+
+  last(count: number): Stop[] {
+    const stops: Stop[] = [];
+    for (let at = Math.max(0, this.length - count); at < this.length; at++) stops.push(this.#stopAt(at));
+    return stops;
+  }
+
+  #stopAt(position: number): Stop {
+    return this.#log.stopAt(this.#rows ? this.#rows[position]! : position);
+  }
+}
+
+/** The only door to the history. Every method applies the cutoff. */
 export class AsOfView implements View {
   readonly cutoffMs: number;
   readonly #indexes: Indexes;
+  readonly #log: VisitLog;
 
   constructor(indexes: Indexes, cutoffMs: number) {
     this.#indexes = indexes;
+    this.#log = indexes.log;
     this.cutoffMs = cutoffMs;
   }
 
-  #trail(stops: readonly Stop[] = []): Trail {
-    return new TrailBefore(stops, this.cutoffMs);
+  #trail(groups: Groups, group: number | undefined): Trail {
+    const rows = group === undefined ? [] : groups.rowsOf(group);
+    const { atMs } = this.#log;
+    const known = countBefore(rows, (row) => atMs[row]! < this.cutoffMs);
+    return new LoggedTrail(this.#log, known, rows);
   }
 
-  #placeCount(): number {
-    return countBefore(this.#indexes.places, (place) => this.visitsTo(place).length > 0);
+  /** A place from an inline visit, or from before the log was laid again, is found by its id. */
+  #indexOf(place: Place): number | undefined {
+    return this.#log.places[place.index] === place ? place.index : this.#log.placeIds.find(place.id);
   }
 
   visits(): Trail {
-    return this.#trail(this.#indexes.stops);
+    return new LoggedTrail(this.#log, this.#log.rowsBefore(this.cutoffMs));
   }
 
   visitsBy(user: string): Trail {
-    return this.#trail(this.#indexes.byUser.get(user));
+    return this.#trail(this.#log.byUser, this.#log.users.find(user));
   }
 
   visitsTo(place: Place): Trail {
-    return this.#trail(this.#indexes.byPlace.get(place.id)?.arrivals);
+    return this.#trail(this.#log.byPlace, this.#indexOf(place));
   }
 
   visitsAfter(place: Place): Trail {
-    return this.#trail(this.#indexes.byPlace.get(place.id)?.departures);
+    return this.#trail(this.#log.byOrigin, this.#indexOf(place));
   }
 
   visitsInCell(cell: string): Trail {
-    return this.#trail(this.#indexes.byCell.get(cell));
+    return this.#trail(this.#log.byCell, this.#log.cells.find(cell));
   }
 
   place(id: string): Place | undefined {
-    return this.#trail(this.#indexes.byPlace.get(id)?.arrivals).at(0)?.place;
+    const index = this.#log.placeIds.find(id);
+    return index !== undefined && index < this.placeCount() ? this.#log.places[index] : undefined;
+  }
+
+  placeCount(): number {
+    return this.#log.placesBefore(this.cutoffMs);
   }
 
   places(): Place[] {
-    return this.#indexes.places.slice(0, this.#placeCount());
+    return this.#log.places.slice(0, this.placeCount());
   }
 
   users(): string[] {
-    return [...this.#indexes.byUser.keys()].filter((user) => this.visitsBy(user).length > 0);
+    const { all } = this.#log.users;
+    const known = countBefore(all, (user) => this.visitsBy(user).length > 0);
+    return all.slice(0, known);
   }
 
   nearest(point: Point, count: number): Place[] {
-    return this.#indexes.spatial.nearest(point, count, this.#placeCount());
+    return this.#indexes.spatial.nearest(point, count, this.placeCount());
   }
 
   before(cutoffMs: number): View {

@@ -12,8 +12,8 @@ export interface Backend {
   checkpointer: BaseCheckpointSaver;
   /** The checkpointer's tables, each with the columns that hold a thread's data. */
   checkpointTables: Record<string, string[]>;
-  /** Column types: an id that sorts by its bytes, a key that we number, and one that the database numbers. */
-  types: { id: string; key: string; serialKey: string };
+  /** Column types: an id that sorts by its bytes, a key that we number, one that the database numbers, and bytes. */
+  types: { id: string; key: string; serialKey: string; bytes: string };
   hasTables(db: Database): Promise<boolean>;
   /** Keeps other processes from migrating until this transaction ends. */
   lockSchema(trx: Database): Promise<void>;

@@ -32,7 +32,7 @@ async function keysWhere(
 }
 
 /**
- * Everything but visits and places is derived, and kept as JSON. So no table needs to know what its rows mean:
+ * Everything but visits and places is derived, and all but the snapshot is kept as JSON. So no table needs to know what its rows mean:
  * a row goes if it is the user's, or if its text holds a word that the workspace knew only through that user.
  */
 export async function forget(backend: Backend, user: string): Promise<Forgotten> {
@@ -62,6 +62,7 @@ export async function forget(backend: Backend, user: string): Promise<Forgotten>
       runs = runs.concat(await keysWhere(trx, table, "thread_id", columns, (...texts) => texts.some(foundIn)));
     }
     const predictions = await dropRuns(backend, trx, [...new Set(runs)].sort());
+    await trx.deleteFrom("snapshot").execute();
     if (visits + lessons.length + fitted.length > 0) revision.epoch++;
     const kept = await trx.selectFrom("fitted").select("kind").orderBy("kind").execute();
     const beyondReach = [

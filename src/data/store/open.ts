@@ -5,6 +5,7 @@ import { learnedMethods } from "./learned.ts";
 import { predictionMethods } from "./predictions.ts";
 import { prune } from "./prune.ts";
 import { FORMAT, formatOf, migrate } from "./schema.ts";
+import { snapshotMethods } from "./snapshot.ts";
 import { IN_MEMORY, sqliteBackend } from "./sqlite.ts";
 import { statusOf } from "./status.ts";
 import type { Store } from "./store.ts";
@@ -70,6 +71,7 @@ function storeOn(backend: Backend): Store {
     visits: (span) => visitPages(backend, span),
     places: () => selectPlaces(db),
     placeIds: (like) => selectPlaceIds(db, like),
+    ...snapshotMethods(db),
     ...learnedMethods(db),
     ...predictionMethods(db),
     forget: (user) => forget(backend, user),

@@ -23,7 +23,7 @@ export function postgresBackend(url: string): Backend {
       checkpoint_blobs: ["blob"],
       checkpoint_writes: ["blob"],
     },
-    types: { id: 'text collate "C"', key: "bigint primary key", serialKey: "bigserial primary key" },
+    types: { id: 'text collate "C"', key: "bigint primary key", serialKey: "bigserial primary key", bytes: "bytea" },
     hasTables: async (via) => (await tables.execute(via)).rows.some(({ name }) => name === "workspace"),
     lockSchema,
     prepare: () =>

@@ -30,6 +30,7 @@ export interface Tables {
     json: string | null;
   };
   replies: { key: string; users: string; json: string };
+  snapshot: { part: number; basis: string; visits: number; bytes: Buffer };
 }
 
 export type Database = Kysely<Tables>;
@@ -82,6 +83,10 @@ const MIGRATIONS: ((types: Backend["types"]) => string[])[] = [
     "create index predictions_asked on predictions (user_id, at_ms)",
     "create index predictions_made on predictions (created_ms)",
     `create table replies (key ${id} primary key, users text not null, json text not null)`,
+  ],
+  ({ bytes }) => [
+    `create table snapshot (part integer primary key, basis text not null, visits bigint not null,
+       bytes ${bytes} not null)`,
   ],
 ];
 

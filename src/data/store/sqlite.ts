@@ -77,7 +77,7 @@ export function sqliteBackend(location: string, create: boolean): Backend {
     db,
     checkpointer,
     checkpointTables: { checkpoints: ["checkpoint", "metadata"], writes: ["value"] },
-    types: { id: "text", key: "integer primary key", serialKey: "integer primary key" },
+    types: { id: "text", key: "integer primary key", serialKey: "integer primary key", bytes: "blob" },
     hasTables: async (via) =>
       (await sql`select 1 from sqlite_schema where name = 'workspace'`.execute(via)).rows.length > 0,
     // Every transaction here already excludes other writers.

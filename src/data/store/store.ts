@@ -1,7 +1,7 @@
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import type { Fitted } from "../../core/fitted.ts";
 import type { Lesson } from "../../core/lesson.ts";
-import type { PlaceEntry, Visit } from "../../core/visit.ts";
+import type { PackedVisits, PlaceEntry, Visit } from "../../core/visit.ts";
 
 /** How far each part of a workspace has been written. Every number only grows, in commit order. */
 export interface Revision {
@@ -101,6 +101,11 @@ export interface Store {
   places(): Promise<PlaceEntry[]>;
   /** The visited places whose ids match an SQL LIKE pattern, in the order in which they were first written. */
   placeIds(like: string): Promise<string[]>;
+
+  /** The visits up to a revision number, packed, if a snapshot of them still holds at this revision. */
+  snapshot(revision: Revision): Promise<{ upTo: number; packed: PackedVisits } | undefined>;
+  /** Replaces the snapshot with what was read at this revision, unless anything has been removed since. */
+  saveSnapshot(read: Revision, packed: PackedVisits): Promise<void>;
 
   /** A lesson whose id is already there is left as it was. */
   addLessons(lessons: Lesson[]): Promise<void>;

@@ -81,3 +81,18 @@ test("inline visits join the user's trail in time order, once each", () => {
   ).toEqual(["p", "p", "q", "new"]);
   expect([view.place("new").id, stored.place("new")]).toEqual(["new", undefined]);
 });
+
+test("a packed history opens as the same history, and goes on the same", () => {
+  const property = fc.property(logArbitrary(0, 30), fc.nat(40), (log, count) => {
+    const reopened = new History([], new History().add(log.slice(0, count)).pack()).add(log.slice(count));
+    expect(everythingIn(reopened.before(Infinity))).toEqual(everythingIn(new History().add(log).before(Infinity)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("a visit that is held while earlier ones arrive keeps its own past", () => {
+  const history = new History().add([visit("p", 2), visit("q", 3), visit("r", 4)]);
+  const held = history.before(Infinity).visits().at(-1);
+  history.add([visit("x", 0, { user: "b" }), visit("y", 1, { user: "b" })]);
+  expect([held.previous.place.id, held.previous.previous.place.id]).toEqual(["q", "p"]);
+});

@@ -1,6 +1,7 @@
 import { Command, END, interrupt, START, StateGraph } from "@langchain/langgraph";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { History } from "../../../src/data/history/history.ts";
 import { copyWorkspace } from "../../../src/data/store/copy.ts";
 import { openStore } from "../../../src/data/store/open.ts";
 import { PAGE_VISITS } from "../../../src/data/store/visits.ts";
@@ -72,6 +73,18 @@ export function storeConformance(fresh) {
     );
     expect(await store.places()).toEqual([{ ...places[0], category: "Dock" }]);
     expect(after.places).toBeGreaterThan(before.places);
+  });
+
+  test("keeps a snapshot until someone is forgotten", async () => {
+    const store = await opened(await fresh());
+    const visits = [visit("a", "p", 1), visit("b", "q", 2)];
+    await store.addVisits([visits]);
+    const packed = new History().add(visits).pack();
+    await store.saveSnapshot(await store.revision(), packed);
+    await store.addVisits([[visit("a", "p", 3)]]);
+    expect(await store.snapshot(await store.revision())).toEqual({ upTo: 2, packed });
+    await store.forget("b");
+    expect(await store.snapshot(await store.revision())).toBeUndefined();
   });
 
   test("writes nothing when the source throws", async () => {

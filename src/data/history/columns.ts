@@ -1,0 +1,77 @@
+type Numbers = Int16Array | Int32Array | Float64Array;
+
+/** The same array if it has room for `length` values, else a longer copy. */
+export function withRoom<Column extends Numbers>(column: Column, length: number): Column {
+  if (length <= column.length) return column;
+  const longer = new (column.constructor as new (length: number) => Column)(Math.ceil(1.25 * length) + 16);
+  longer.set(column);
+  return longer;
+}
+
+export const NO_ROW = -1;
+
+/**
+ * Rows grouped by a small whole number. Each row links to the one before it in its group, and a group is listed only
+ * when it is first read, so indexing millions of rows makes no objects.
+ */
+export class Groups {
+  #earlier = new Int32Array(0);
+  #latest = new Int32Array(0);
+  readonly #listed = new Map<number, number[]>();
+
+  /** Makes room for rows and groups below these counts. */
+  reserve(rows: number, groups: number): void {
+    const known = this.#latest.length;
+    this.#earlier = withRoom(this.#earlier, rows);
+    this.#latest = withRoom(this.#latest, groups).fill(NO_ROW, known);
+  }
+
+  /** The row before this one in its group, or NO_ROW. */
+  before(row: number): number {
+    return this.#earlier[row]!;
+  }
+
+  push(group: number, row: number): void {
+    this.#earlier[row] = this.#latest[group]!;
+    this.#latest[group] = row;
+    if (this.#listed.size > 0) this.#listed.get(group)?.push(row);
+  }
+
+  pop(group: number): void {
+    this.#latest[group] = this.before(this.#latest[group]!);
+    this.#listed.get(group)?.pop();
+  }
+
+  /** In order. The list is live, and is not to be changed. */
+  rowsOf(group: number): readonly number[] {
+    let rows = this.#listed.get(group);
+    if (!rows) {
+      rows = [];
+      for (let row = this.#latest[group]!; row !== NO_ROW; row = this.before(row)) rows.push(row);
+      this.#listed.set(group, rows.reverse());
+    }
+    return rows;
+  }
+}
+
+/** Numbers names in order of first appearance. */
+export class Names {
+  readonly all: string[] = [];
+  readonly #numbers = new Map<string, number>();
+
+  find(name: string): number | undefined {
+    return this.#numbers.get(name);
+  }
+
+  add(name: string): number {
+    const known = this.#numbers.get(name);
+    if (known !== undefined) return known;
+    this.#numbers.set(name, this.all.length);
+    return this.all.push(name) - 1;
+  }
+
+  /** Forgets the newest. */
+  pop(): void {
+    this.#numbers.delete(this.all.pop()!);
+  }
+}
