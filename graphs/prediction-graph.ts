@@ -1,10 +1,11 @@
+import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
 import { type BaseCheckpointSaver, END, START, StateGraph } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
 import { queryInputSchema } from "../src/core/query.ts";
 import { untraced } from "../src/core/untraced.ts";
-import { agentNode, asBallot, fused, type Node, openNode, reportNode } from "./nodes.ts";
-import { outputSchema, type State, stateSchema } from "./state.ts";
+import { agentNode, asBallot, fused, type Node, openNode, reportNode, type Update } from "./nodes.ts";
+import { outputSchema, type State, stateSchema, uncheckedState } from "./state.ts";
 import type { Topology } from "./topology.ts";
 import { findAgent, isPoll, OPEN, REPORT, stagesOf } from "./wiring.ts";
 
@@ -12,9 +13,29 @@ export interface GraphOptions {
   checkpointer?: BaseCheckpointSaver;
   /** A question that works, to fill Studio's form. */
   example?: { user: string; at?: string };
+  /**
+   * Says that nobody edits the state from outside, as Studio does. If no agent is the user's own either, the graph
+   * need not validate every write, which costs about as much as an agent.
+   */
+  sealed?: boolean;
 }
 
 const DEFAULT_RECURSION_LIMIT = 25;
+
+/** A node that calls no model and never interrupts, so it can do without the ambient context that LangChain sets up. */
+class PlainNode extends Runnable<State, Update> {
+  readonly lc_namespace = ["whither"];
+  readonly #node: Node;
+
+  constructor(node: Node) {
+    super();
+    this.#node = node;
+  }
+
+  invoke(state: State, config: RunnableConfig = {}): Promise<Update> {
+    return this.#node(state, config);
+  }
+}
 
 function inputSchemaWith(example: GraphOptions["example"]) {
   const { user, at, ...rest } = queryInputSchema.shape;
@@ -53,8 +74,11 @@ export function buildPredictionGraph(topology: Topology, services: Services, opt
   const { name, description, loop } = topology;
   const nodes = nodesOf(topology, services);
   const stages = nodes.map((stage) => stage.map(([node]) => node));
-  const graph = new StateGraph({ state: stateSchema, input: inputSchemaWith(options.example), output: outputSchema })
-    .addNode(nodes.flat())
+  const isTrusted = options.sealed && topology.agents.length === 0;
+  const state = isTrusted ? (uncheckedState as unknown as typeof stateSchema) : stateSchema;
+  const runnable = (node: Node) => (isTrusted && !services.models ? (new PlainNode(node) as unknown as Node) : node);
+  const graph = new StateGraph({ state, input: inputSchemaWith(options.example), output: outputSchema })
+    .addNode(nodes.flat().map(([name, node]): [string, Node] => [name, runnable(node)]))
     .addEdge(START, stages[0]![0]!);
 
   for (const [at, stage] of stages.entries()) {

@@ -1,4 +1,5 @@
-import { withLangGraph } from "@langchain/langgraph/zod";
+import { Annotation } from "@langchain/langgraph";
+import { schemaMetaRegistry, withLangGraph } from "@langchain/langgraph/zod";
 import { z } from "zod";
 import {
   critiqueSchema,
@@ -38,3 +39,6 @@ export const stateSchema = z.object({
 });
 
 export type State = z.output<typeof stateSchema>;
+
+/** The same channels, with no validation of what is written to them. */
+export const uncheckedState = Annotation.Root(schemaMetaRegistry.getChannelsForSchema(stateSchema));

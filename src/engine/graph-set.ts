@@ -10,5 +10,5 @@ export function graphSet(
   checkpointer?: BaseCheckpointSaver,
 ): (topology: Topology) => PredictionGraph {
   const graphs = new WeakMap<Topology, PredictionGraph>();
-  return (topology) => getOrCreate(graphs, topology, () => buildPredictionGraph(topology, services, { checkpointer }));
+  return (topology) => getOrCreate(graphs, topology, () => buildPredictionGraph(topology, services, { checkpointer, sealed: true }));
 }

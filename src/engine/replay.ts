@@ -29,7 +29,7 @@ export function openReplay(
     ...others,
     world: { resolve: async (input) => resolveQuery(input, history), open: (query) => knowledge.open(query) },
   };
-  const graph = buildPredictionGraph(topology, services);
+  const graph = buildPredictionGraph(topology, services, { sealed: true });
   const predict = async (query: QueryInput, context?: Watcher) => (await graph.invoke(query, { context })).prediction!;
   const feedback = buildFeedbackGraph(
     services,

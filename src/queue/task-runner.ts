@@ -104,7 +104,7 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
 
   let itemsOf: (job: Job) => AsyncIterable<unknown>;
   if (task.type === "batch") {
-    const graph = buildPredictionGraph(topology, { world, models });
+    const graph = buildPredictionGraph(topology, { world, models }, { sealed: true });
     itemsOf = ({ from, to }) =>
       inOrder(
         task.queries.slice(from, to),

@@ -1,18 +1,20 @@
 import { countBefore } from "../../core/sorted.ts";
-import { localDay, localHour } from "../../core/time.ts";
+import { DAY_MS, HOUR_MS, localDay, MINUTE_MS } from "../../core/time.ts";
 import { detailsOf, type Place, type Stop } from "../../core/view.ts";
 import type { PackedVisits, PlaceEntry, Visit } from "../../core/visit.ts";
 import { Groups, Names, NO_ROW, withRoom } from "./columns.ts";
 import { makePlace, visitOf } from "./stops.ts";
 
-/** A row as agents see it. The visit before it is made only when someone asks. */
+/**
+ * A row as agents see it. The visit before it is made only when someone asks. It holds only small whole numbers,
+ * because V8 keeps any other in an object of its own, and reading visits is mostly waiting for memory.
+ */
 class LoggedStop implements Stop {
   readonly user: string;
   readonly place: Place;
-  readonly atMs: number;
   readonly offsetMin: number;
-  readonly hour: number;
   readonly day: number;
+  readonly #clockMs: number;
   readonly ordinal: number;
   readonly #log: VisitLog;
   readonly #previousRow: number;
@@ -21,13 +23,21 @@ class LoggedStop implements Stop {
   constructor(log: VisitLog, row: number) {
     this.user = log.users.all[log.userOf[row]!]!;
     this.place = log.places[log.placeOf[row]!]!;
-    this.atMs = log.atMs[row]!;
-    this.offsetMin = log.offsetMin[row]!;
-    this.hour = localHour(this);
-    this.day = localDay(this);
+    const [atMs, offsetMin] = [log.atMs[row]!, log.offsetMin[row]!];
+    this.offsetMin = offsetMin;
+    this.day = localDay({ atMs, offsetMin }) | 0;
+    this.#clockMs = (atMs + offsetMin * MINUTE_MS - this.day * DAY_MS) | 0;
     this.ordinal = log.ordinals[row]!;
     this.#log = log;
     this.#previousRow = log.byUser.before(row);
+  }
+
+  get atMs(): number {
+    return this.day * DAY_MS + this.#clockMs - this.offsetMin * MINUTE_MS;
+  }
+
+  get hour(): number {
+    return this.#clockMs / HOUR_MS;
   }
 
   get previous(): Stop | undefined {
