@@ -14,6 +14,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [MODES[mode] ?? "test/**/*.test.ts"],
     exclude: mode in MODES ? [] : Object.values(MODES),
+    globalSetup: "test/support/cli.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

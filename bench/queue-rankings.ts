@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { formatInstant } from "../src/core/time.ts";
 import { planRun } from "../src/eval/plan.ts";
 import { readRunLog } from "../src/eval/run-log.ts";
-import { BUILT, rowsQueued, startCli, startWorkers, stopWorkers, succeeded, until } from "../test/queue/processes.ts";
+import { rowsQueued, startCli, startWorkers, stopWorkers, succeeded, until } from "../test/queue/processes.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 
 const [folder = "../shared/data/nyc", limit = "1400", ...checks] = process.argv.slice(2);
@@ -16,7 +16,7 @@ const scratch = mkdtempSync(join(tmpdir(), "whither-"));
 const path = (name: string) => join(scratch, name);
 const postgres = await startPostgres({ durable: true });
 const url = await postgres.freshUrl();
-const whither = (...args: string[]) => succeeded(startCli(BUILT, args));
+const whither = (...args: string[]) => succeeded(startCli(args));
 const casesIn = async (log: string) => (await readRunLog(log)).lines.map((line) => ({ ...line, elapsedMs: 0 }));
 
 async function checkQueue(memory: string) {
@@ -25,7 +25,7 @@ async function checkQueue(memory: string) {
   await whither(...command, "--out", path("alone.jsonl"));
   const alone = await casesIn(path("alone.jsonl"));
 
-  const workers = await startWorkers(BUILT, url, 3);
+  const workers = await startWorkers(url, 3);
   const out = path(`${memory}.jsonl`);
   writeFileSync(out, "");
   const run = whither(...command, "--out", out, "--queue", "--job-size", "10", "--lease", "20");

@@ -6,7 +6,7 @@ import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { formatInstant } from "../src/core/time.ts";
 import { generateCity } from "../src/data/demo/generated-city.ts";
-import { BUILT, startCli, startWorkers, stopWorkers, succeeded } from "../test/queue/processes.ts";
+import { startCli, startWorkers, stopWorkers, succeeded } from "../test/queue/processes.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { atRandom, scriptedModel } from "../test/support/scripted-model.ts";
 import { startScriptedServer } from "../test/support/scripted-server.ts";
@@ -23,7 +23,7 @@ const postgres = await startPostgres({ durable: true });
 
 async function prepare(count: number) {
   const url = await postgres.freshUrl();
-  return { url, workers: await startWorkers(BUILT, url, count) };
+  return { url, workers: await startWorkers(url, count) };
 }
 
 async function timed({ url, workers }: Awaited<ReturnType<typeof prepare>>) {
@@ -36,7 +36,7 @@ async function timed({ url, workers }: Awaited<ReturnType<typeof prepare>>) {
   };
   const models = ["--model", "scripted", "--base-url", server.url, "--concurrency", concurrency];
   const startMs = performance.now();
-  const { stdout } = await succeeded(startCli(BUILT, [...EVAL, ...models, "--json", "--queue", "--workspace", url]));
+  const { stdout } = await succeeded(startCli([...EVAL, ...models, "--json", "--queue", "--workspace", url]));
   const [whole, asking] = [(performance.now() - startMs) / 1000, (performance.now() - askedMs!) / 1000];
   await Promise.all([stopWorkers(workers), server.close()]);
   const times = `${whole.toFixed(1)} s, ${asking.toFixed(1)} s from the first request`;

@@ -10,5 +10,6 @@ export function graphSet(
   checkpointer?: BaseCheckpointSaver,
 ): (topology: Topology) => PredictionGraph {
   const graphs = new WeakMap<Topology, PredictionGraph>();
-  return (topology) => getOrCreate(graphs, topology, () => buildPredictionGraph(topology, services, { checkpointer, sealed: true }));
+  return (topology) =>
+    getOrCreate(graphs, topology, () => buildPredictionGraph(topology, services, { checkpointer, sealed: true }));
 }

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import type { Topology } from "../../graphs/topology.ts";
-import { findAgent } from "../../graphs/wiring.ts";
 import type { Engine } from "../core/decisions.ts";
 import { WhitherError } from "../core/errors.ts";
+import { codeFile } from "../core/package-files.ts";
 import { formatCount } from "../core/wording.ts";
 import { namesModel } from "../engine/chat.ts";
 import { loadTopology } from "../engine/load-topology.ts";
@@ -52,24 +53,22 @@ export function hashOf(content: unknown): string {
 }
 
 function promptsHash(): string {
-  const folder = new URL("../../prompts/", import.meta.url);
+  const folder = codeFile("prompts");
   const names = readdirSync(folder).filter((name) => /(?<!\.d)\.[jt]s$/.test(name));
-  return hashOf(names.sort().map((name) => readFileSync(new URL(name, folder), "utf8")));
+  return hashOf(names.sort().map((name) => readFileSync(join(folder, name), "utf8")));
 }
 
-/** Stands for the code that scores a case. */
+/** Stands for the code that scores a case. The version stands for the built-in agents. */
 export function codeHashes(topology: Topology) {
-  const { agents: _, ...described } = topology;
-  const code = topology.steps.map((name) => Object.values(findAgent(topology, name)!).map(String));
+  const { agents, ...described } = topology;
+  const code = agents.map((agent) => Object.values(agent).map(String));
   return { topology: hashOf([described, code]), prompts: promptsHash(), weights: hashOf([SHIPPED, DEFAULT_TUNING]) };
 }
 
 export function versions(): Header["versions"] {
   const require = createRequire(import.meta.url);
   const versionOf = (name: string): string => require(`${name}/package.json`).version;
-  // The build lies one folder deeper than the source.
-  const root = import.meta.url.endsWith(".ts") ? "../.." : "../../..";
-  return { whither: versionOf(root), langgraph: versionOf("@langchain/langgraph"), node: process.versions.node };
+  return { whither: versionOf("whither"), langgraph: versionOf("@langchain/langgraph"), node: process.versions.node };
 }
 
 function noCases({ protocol, split }: Settings, { rows }: Dataset, dropped: Dropped[]): WhitherError {

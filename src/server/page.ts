@@ -1,13 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { packageFile } from "../core/package-files.ts";
 import type { App } from "./context.ts";
 import { Refusal } from "./errors.ts";
 
-/** Where `npm run build` puts the page, seen from this file in the source tree or in the build. */
-export const PAGE_FOLDER = fileURLToPath(
-  new URL(import.meta.url.endsWith(".ts") ? "../../dist/web" : "../../web", import.meta.url),
-);
+/** Where `npm run build` puts the page. */
+export const PAGE_FOLDER = packageFile("dist/web");
 
 const FILES = {
   "/": ["index.html", "text/html"],

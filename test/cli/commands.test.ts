@@ -3,6 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { Whither } from "../../src/engine/whither.ts";
 import { CITY, scratch } from "../eval/city.ts";
+import { CLI } from "../support/cli.ts";
 
 const pathOf = scratch();
 const workspace = pathOf("workspace");
@@ -11,7 +12,7 @@ const ask = ["predict", "--user", "resident-1", "--at", "2024-01-15T12:30"];
 function whither(...args) {
   const env = { PATH: process.env.PATH, WHITHER_WORKSPACE: workspace };
   return new Promise((resolve) =>
-    execFile(process.execPath, ["--import", "tsx", "src/cli/main.ts", ...args], { env }, (error, stdout, stderr) =>
+    execFile(process.execPath, [CLI, ...args], { env }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     ),
   );

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { Whither } from "../../src/engine/whither.ts";
+import { CLI } from "../support/cli.ts";
 import { CITY, QUERY } from "../support/scripted-city.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
@@ -24,11 +25,8 @@ function predict(...args) {
   };
   server.requests.length = 0;
   return new Promise((resolve) =>
-    execFile(
-      process.execPath,
-      ["--import", "tsx", "src/cli/main.ts", "predict", ...args],
-      { env },
-      (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr, sent: [...server.requests] }),
+    execFile(process.execPath, [CLI, "predict", ...args], { env }, (error, stdout, stderr) =>
+      resolve({ code: error?.code ?? 0, stdout, stderr, sent: [...server.requests] }),
     ),
   );
 }

@@ -4,17 +4,17 @@ import { existsSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { evaluate } from "../../src/eval/evaluate.ts";
+import { CLI } from "../support/cli.ts";
 import { casesIn, scratch, writeVisits } from "./city.ts";
 
 const path = scratch();
 const city = writeVisits(path("city.csv"));
-const CLI = ["--import", "tsx", "src/cli/main.ts"];
-const whither = (...args: string[]) => promisify(execFile)(process.execPath, [...CLI, ...args]);
+const whither = (...args: string[]) => promisify(execFile)(process.execPath, [CLI, ...args]);
 
 test("a killed eval resumes to the same result, and makes no workspace", async () => {
   const [killed, whole, topology] = [path("killed.jsonl"), path("whole.jsonl"), "examples/custom-agent.ts"];
   const args = ["eval", city, "--topology", topology, "--no-fit", "--workspace", path("workspace"), "--out", killed];
-  const child = spawn(process.execPath, [...CLI, ...args]);
+  const child = spawn(process.execPath, [CLI, ...args]);
   child.stderr.on("data", (text) => /scoring \d\d/.test(text) && child.kill("SIGKILL"));
   await once(child, "exit");
   expect(readFileSync(killed, "utf8")).not.toContain('"type":"summary"');

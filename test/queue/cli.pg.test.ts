@@ -8,17 +8,7 @@ import { CITY, casesIn, scratch, writeVisits } from "../eval/city.ts";
 import { POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
 import { atRandom, scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
-import {
-  FROM_SOURCE,
-  killStarted,
-  rowsQueued,
-  select,
-  startCli,
-  startWorkers,
-  stopWorkers,
-  succeeded,
-  until,
-} from "./processes.ts";
+import { killStarted, rowsQueued, select, startCli, startWorkers, stopWorkers, succeeded, until } from "./processes.ts";
 
 const path = scratch();
 const file = writeVisits(path("city.csv"));
@@ -28,7 +18,7 @@ const server = await startScriptedServer(answer);
 afterAll(() => Promise.all([server.close(), postgres.close()]));
 afterEach(killStarted);
 
-const whither = (...args) => startCli(FROM_SOURCE, args);
+const whither = (...args) => startCli(args);
 const EVAL = ["eval", file, "--topology", "zhmf", "--no-fit", "--model", "scripted", "--base-url", server.url];
 
 test("three workers, one killed and the database restarted, give what one process gives", async () => {
@@ -37,7 +27,7 @@ test("three workers, one killed and the database restarted, give what one proces
   const { n } = await evaluate(settings, { out: path("alone.jsonl") });
 
   const url = await postgres.freshUrl();
-  const workers = await startWorkers(FROM_SOURCE, url, 3);
+  const workers = await startWorkers(url, 3);
   // Each worker takes two jobs and is held in them, so the kill and the crash are sure to cut work short.
   const held = [];
   server.script = (request) => new Promise((resolve) => held.push(() => resolve(answer(request))));
@@ -77,7 +67,7 @@ test("a queued batch and a queued sweep give what they give here", async () => {
   const url = await postgres.freshUrl();
   const engine = await Whither.open({ workspace: url });
   onTestFinished(() => engine.close());
-  const [worker] = await startWorkers(FROM_SOURCE, url, 1);
+  const [worker] = await startWorkers(url, 1);
   await engine.import([file]);
   const queries = CITY.slice(-9).map(({ user, atMs }) => ({ user, at: formatInstant(atMs) }));
   writeFileSync(path("queries.jsonl"), queries.map((query) => JSON.stringify(query)).join("\n"));

@@ -2,9 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-
-export const FROM_SOURCE = ["--import", "tsx", "src/cli/main.ts"];
-export const BUILT = ["dist/src/cli/main.js"];
+import { CLI } from "../support/cli.ts";
 
 export interface Started {
   child: ChildProcess;
@@ -23,8 +21,8 @@ export function killStarted(): void {
 process.on("exit", killStarted);
 
 /** Starts the CLI with no key, server or model from this environment. */
-export function startCli(cli: string[], args: string[]): Started {
-  const child = spawn(process.execPath, [...cli, ...args], { env: { PATH: process.env.PATH } });
+export function startCli(args: string[]): Started {
+  const child = spawn(process.execPath, [CLI, ...args], { env: { PATH: process.env.PATH } });
   children.push(child);
   const ended = once(child, "close").then(([code]) => code);
   const started = { child, stdout: "", stderr: "", ended };
@@ -46,8 +44,8 @@ export async function until(holds: () => unknown): Promise<void> {
 }
 
 /** Resolves once they are all waiting for jobs. */
-export async function startWorkers(cli: string[], url: string, count: number): Promise<Started[]> {
-  const workers = Array.from({ length: count }, () => startCli(cli, ["worker", "--workspace", url]));
+export async function startWorkers(url: string, count: number): Promise<Started[]> {
+  const workers = Array.from({ length: count }, () => startCli(["worker", "--workspace", url]));
   for (const worker of workers) {
     await until(() => worker.stdout !== "" || worker.child.exitCode !== null);
     if (worker.stdout === "") throw new Error(worker.stderr);

@@ -8,8 +8,8 @@ import { onTestFinished } from "vitest";
 import { generateCity } from "../../src/data/demo/generated-city.ts";
 import { Whither } from "../../src/engine/whither.ts";
 import { serve } from "../../src/server/serve.ts";
+import { CLI } from "../support/cli.ts";
 
-export const CLI = ["--import", "tsx", "src/cli/main.ts"];
 export const CITY = { residents: 10, days: 28 };
 /** A Monday lunchtime, just after the city's last visit. */
 export const LUNCH = { user: "resident-1", at: "2024-01-29T12:30" };
@@ -63,7 +63,7 @@ export async function startServer(settings = {}, workspaceOptions = {}) {
 
 /** The command line's server in a process of its own, until the test ends. */
 export async function spawnServer(...args: string[]) {
-  const child = spawn(process.execPath, [...CLI, ...args, "--port", "0", "--json"]);
+  const child = spawn(process.execPath, [CLI, ...args, "--port", "0", "--json"]);
   onTestFinished(() => void child.kill("SIGKILL"));
   let log = "";
   child.stderr.on("data", (chunk) => (log += chunk));

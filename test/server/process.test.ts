@@ -5,9 +5,10 @@ import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { formatInstant } from "../../src/core/time.ts";
 import { forecast } from "../../src/engine/forecast.ts";
-import { CLI, LUNCH, openCity, rankingIn, scratchFolder, spawnServer } from "./harness.ts";
+import { CLI } from "../support/cli.ts";
+import { LUNCH, openCity, rankingIn, scratchFolder, spawnServer } from "./harness.ts";
 
-const cli = async (...args) => JSON.parse((await promisify(execFile)(process.execPath, [...CLI, ...args])).stdout);
+const cli = async (...args) => JSON.parse((await promisify(execFile)(process.execPath, [CLI, ...args])).stdout);
 
 it("ranks alike from the command line, the library and HTTP, also after another process imports", async () => {
   const workspace = scratchFolder();

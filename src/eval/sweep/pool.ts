@@ -1,11 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { extname } from "node:path";
-import { fileURLToPath } from "node:url";
 import { WhitherError } from "../../core/errors.ts";
+import { codeFile } from "../../core/package-files.ts";
 import type { JobRunner } from "./jobs.ts";
 import type { WorkerMessage } from "./worker.ts";
 
-const WORKER = fileURLToPath(new URL(`worker${extname(import.meta.url)}`, import.meta.url));
+const WORKER = codeFile("src/eval/sweep/worker.ts");
 
 function startWorker(): ChildProcess {
   const execArgv = WORKER.endsWith(".ts") ? ["--import", "tsx"] : [];
