@@ -1,21 +1,32 @@
-// Replaces the built command with a bundle. Node takes longer to find several hundred small files than a prediction
-// takes to run, and most of them are ours or the query builder's. Every other dependency stays outside.
-import { copyFile, readFile, rm } from "node:fs/promises";
+// Replaces the built command with a bundle. Node takes longer to find and link a thousand small files than a
+// prediction takes to run. The library is not bundled, so a program shares its LangGraph and zod with it.
+import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { build } from "esbuild";
 
-const INLINED = "kysely";
+/** The dependencies of many files, and those that must share a copy with them. */
+const INLINED = /^(@langchain\/|kysely$|zod$|@hono\/zod-openapi$)/;
 const CHUNKS = "dist/src/cli/chunks";
 
 const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
 await rm(CHUNKS, { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ["src/cli/main.ts", "src/eval/sweep/worker.ts"],
-  external: Object.keys(dependencies).filter((name) => name !== INLINED),
+  external: Object.keys(dependencies).filter((name) => !INLINED.test(name)),
   outdir: "dist/src",
   chunkNames: "cli/chunks/[name]-[hash]",
   bundle: true,
   splitting: true,
   platform: "node",
   format: "esm",
+  metafile: true,
 });
-await copyFile(`node_modules/${INLINED}/LICENSE`, `${CHUNKS}/LICENSE.${INLINED}.txt`);
+
+const packageOf = (path: string) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [];
+const notices: string[] = [];
+for (const folder of new Set(Object.keys(metafile.inputs).flatMap(packageOf))) {
+  const { name, version, license } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
+  const file = (await readdir(folder)).find((entry) => /^licen[cs]e/i.test(entry));
+  notices.push(`${name} ${version} (${license})\n\n${file ? await readFile(join(folder, file), "utf8") : ""}`);
+}
+await writeFile(join(CHUNKS, "LICENSES.txt"), notices.join("\n\n"));
