@@ -5,15 +5,23 @@ import { BALLOT_PREFIX } from "../agents/baselines/vote.ts";
 import { execute, type Services } from "../agents/executor.ts";
 import type { AgentOptions } from "../agents/options.ts";
 import type { Ranking } from "../src/core/decisions.ts";
-import type { QueryInput } from "../src/core/query.ts";
+import type { Query, QueryInput } from "../src/core/query.ts";
+import type { Emit } from "../src/core/trace.ts";
 import { report } from "./report.ts";
 import type { State } from "./state.ts";
 
 export type Update = { [Key in keyof State]?: State[Key] | Overwrite<State[Key]> };
-export type Node = (state: State, config: LangGraphRunnableConfig) => Promise<Update>;
+export type Node = (state: State, config: LangGraphRunnableConfig & { context?: RunContext }) => Promise<Update>;
 
-/** A run's context may hold this. It hears of each ranking with its pool, which is too large for the state. */
-export type Watcher = { onRanking?: (ranking: Ranking) => void };
+/** What a run's context may hold. None of it is checkpointed. */
+export type RunContext = {
+  /** The input, if the caller has already resolved it. */
+  resolved?: Query;
+  /** Hears the agents' events in place of LangGraph's stream, which costs far more than a call. */
+  onEvent?: Emit | undefined;
+  /** Hears of each ranking with its pool, which is too large for the state. */
+  onRanking?: (ranking: Ranking) => void;
+};
 
 /** Studio reuses threads, so a run starts by clearing the last one's question and decisions. */
 const CLEARED = { profile: null, intent: null, plan: null, ranking: null, critique: null, prediction: null };
@@ -25,10 +33,11 @@ function clearedOf(given: object): Update {
 
 /** Fixes the query's cutoff. It must run before any agent. */
 export function openNode({ world }: Services): Node {
-  return async ({ user, at, recent, top, new: onlyNew, asOf }) => ({
+  return async ({ user, at, recent, top, new: onlyNew, asOf }, { context }) => ({
     ...CLEARED,
     ...clearedOf({ at, recent, top, new: onlyNew, asOf }),
-    query: await world.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput),
+    query:
+      context?.resolved ?? (await world.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput)),
     notes: new Overwrite({}),
     steps: new Overwrite([]),
   });
@@ -39,9 +48,10 @@ export function agentNode(agent: Agent, options: AgentOptions, services: Service
     await services.prepare?.(agent.name);
     const board = { profile, intent, plan, ranking, critique, notes };
     const turn = { scene: services.world.open(query), board, options };
-    const { decision, step } = await execute(agent, turn, { services, signal, emit: (event) => writer?.(event) });
+    const emit = context?.onEvent ?? writer ?? (() => {});
+    const { decision, step } = await execute(agent, turn, { services, signal, emit });
     if (!decision.ranking) return { ...decision, steps: [step] };
-    (context as Watcher | undefined)?.onRanking?.(decision.ranking);
+    context?.onRanking?.(decision.ranking);
     const { pool: _, ...kept } = decision.ranking;
     return { ...decision, ranking: kept, steps: [step] };
   };

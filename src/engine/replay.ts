@@ -1,6 +1,6 @@
 import type { Services } from "../../agents/executor.ts";
 import { buildFeedbackGraph, type Judged, type Observation } from "../../graphs/feedback-graph.ts";
-import type { Watcher } from "../../graphs/nodes.ts";
+import type { RunContext } from "../../graphs/nodes.ts";
 import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import type { Lesson } from "../core/lesson.ts";
@@ -12,7 +12,7 @@ import type { Knowledge } from "./knowledge.ts";
 import { resolveQuery, resolveVisit } from "./resolve.ts";
 
 export interface Replay {
-  predict(query: QueryInput, watcher?: Watcher): Promise<Prediction>;
+  predict(query: QueryInput, context?: RunContext): Promise<Prediction>;
   /** Learns from a visit that the history already holds. The lessons go to `keep`, by default the knowledge's memory. */
   learn(visit: VisitInput, judged?: Judged): Promise<Observation>;
 }
@@ -30,7 +30,8 @@ export function openReplay(
     world: { resolve: async (input) => resolveQuery(input, history), open: (query) => knowledge.open(query) },
   };
   const graph = buildPredictionGraph(topology, services, { sealed: true });
-  const predict = async (query: QueryInput, context?: Watcher) => (await graph.invoke(query, { context })).prediction!;
+  const predict = async (query: QueryInput, context?: RunContext) =>
+    (await graph.invoke(query, { context })).prediction!;
   const feedback = buildFeedbackGraph(
     services,
     {

@@ -6,8 +6,8 @@ import { topologyOf } from "../../graphs/topologies/index.ts";
 import { findAgent, type Topology } from "../../graphs/topology.ts";
 import { parseInput, WhitherError } from "../core/errors.ts";
 import type { Prediction } from "../core/prediction.ts";
-import type { QueryInput } from "../core/query.ts";
-import type { TraceEvent } from "../core/trace.ts";
+import type { Query, QueryInput } from "../core/query.ts";
+import type { Emit, TraceEvent } from "../core/trace.ts";
 import type { Store, StoredPrediction } from "../data/store/store.ts";
 import { graphSet } from "./graph-set.ts";
 import { applyEdit, type IntentionEdit, intentionEditSchema } from "./intention-edit.ts";
@@ -19,6 +19,8 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** The agent after which to pause. */
   pauseAfter?: string;
+  /** Hears the agents' events, which the run then does not yield. It is the quicker way to get them. */
+  onEvent?: Emit;
 }
 
 export interface ResumeOptions extends RunOptions {
@@ -62,7 +64,8 @@ export class Runs {
   async *start(input: QueryInput, options: RunOptions & { id?: string } = {}): AsyncGenerator<TraceEvent> {
     const topology = topologyOf(options.topology);
     checkPause(topology, options);
-    const { user, atMs } = await this.#services.world.resolve(input);
+    const resolved = await this.#services.world.resolve(input);
+    const { user, atMs } = resolved;
     if (options.id !== undefined && (await this.#store.prediction(options.id))) {
       throw new WhitherError(
         "invalid-input",
@@ -73,7 +76,7 @@ export class Runs {
     const id = options.id ?? randomUUID();
     const record = { id, user, atMs, topology: topology.name, createdMs: this.#nowMs(), result: null };
     await this.#store.savePredictions([record]);
-    yield* this.#run(id, topology, input, options);
+    yield* this.#run(id, topology, input, options, resolved);
   }
 
   /** Goes on with a run that was paused or killed. A finished one yields its prediction again. */
@@ -163,15 +166,17 @@ export class Runs {
     topology: Topology,
     input: QueryInput | null,
     options: RunOptions,
+    resolved?: Query,
   ): AsyncGenerator<TraceEvent> {
-    const { pauseAfter, signal } = options;
+    const { pauseAfter, signal, onEvent } = options;
     yield { type: "start", id, topology: topology.name };
     const graph = this.#graphOf(topology);
     const interruptAfter = pauseAfter === undefined ? undefined : [pauseAfter];
     let prediction: Prediction | undefined;
     let isKept: boolean | undefined;
     try {
-      const events = await graph.stream(input, { ...threadOf(id), signal, interruptAfter, streamMode: "custom" });
+      const config = { ...threadOf(id), signal, interruptAfter, context: { resolved, onEvent } };
+      const events = await graph.stream(input, { ...config, streamMode: "custom" });
       for await (const event of events as AsyncIterable<TraceEvent>) {
         if (event.type === "prediction") prediction = event.prediction;
         else yield event;

@@ -4,7 +4,7 @@ import { topologyOf } from "../../graphs/topologies/index.ts";
 import { parseInput } from "../core/errors.ts";
 import { inOrder } from "../core/in-order.ts";
 import type { Prediction } from "../core/prediction.ts";
-import { type QueryInput, queryInputSchema } from "../core/query.ts";
+import type { QueryInput } from "../core/query.ts";
 import { formatInstant, readTime, timeSchema } from "../core/time.ts";
 import type { TraceEvent } from "../core/trace.ts";
 import { type Visit, type VisitInput, visitInputSchema } from "../core/visit.ts";
@@ -84,7 +84,7 @@ export class Whither {
 
   /** A checkpointed prediction, kept so that `observe` can judge it. */
   predict(query: QueryInput, options: Omit<RunOptions, "pauseAfter"> = {}): Promise<Prediction> {
-    return predictionFrom(this.runs.start(query, options));
+    return predictionFrom(this.runs.start(query, { onEvent() {}, ...options }));
   }
 
   /**
@@ -100,9 +100,12 @@ export class Whither {
   }
 
   /** A prediction that leaves nothing in the workspace: the same graph, without checkpoints. */
-  async preview(query: QueryInput, { topology, signal }: Omit<RunOptions, "pauseAfter"> = {}): Promise<Prediction> {
-    const input = parseInput(queryInputSchema, query, "The query");
-    return (await this.#graphOf(topologyOf(topology)).invoke(input, { signal })).prediction!;
+  async preview(
+    query: QueryInput,
+    { topology, signal, onEvent }: Omit<RunOptions, "pauseAfter"> = {},
+  ): Promise<Prediction> {
+    const context = { resolved: await this.world.resolve(query), onEvent };
+    return (await this.#graphOf(topologyOf(topology)).invoke(query, { signal, context })).prediction!;
   }
 
   /** Previews in input order, several at a time when a chat model is answering. */
@@ -124,7 +127,7 @@ export class Whither {
   /** Records a visit, judges the prediction for it, and keeps the lessons of a miss. */
   async observe(
     visit: VisitInput,
-    { topology, signal, judged }: Omit<RunOptions, "pauseAfter"> & { judged?: Judged } = {},
+    { topology, signal, judged }: Pick<RunOptions, "topology" | "signal"> & { judged?: Judged } = {},
   ): Promise<Observation> {
     const context = { ...judged, topology: topology === undefined ? undefined : topologyOf(topology) };
     return (await this.feedback.invoke(parseInput(visitInputSchema, visit, "The visit"), { context, signal }))

@@ -14,12 +14,15 @@ export const DATABASE_FILE = "whither.db";
 
 type TakeTurn = <T>(work: () => T | Promise<T>) => Promise<T>;
 
-/** LangGraph's saver, taking turns with the store so that it never writes inside one of the store's transactions. */
+/**
+ * LangGraph's saver, taking turns with the store so that it never writes inside one of the store's transactions. It
+ * prepares a statement for every write, so it is given the connection's kept ones.
+ */
 class SharingSaver extends SqliteSaver {
   readonly #takeTurn: TakeTurn;
 
-  constructor(sqlite: Sqlite.Database, takeTurn: TakeTurn) {
-    super(sqlite);
+  constructor(connection: PatientConnection, takeTurn: TakeTurn) {
+    super(Object.create(connection.sqlite, { prepare: { value: (text: string) => connection.statement(text) } }));
     this.#takeTurn = takeTurn;
   }
 
@@ -69,7 +72,7 @@ export function sqliteBackend(location: string, create: boolean): Backend {
     },
   });
   const takeTurn: TakeTurn = (work) => db.connection().execute(() => connection.whenFree(work));
-  const checkpointer = new SharingSaver(sqlite, takeTurn);
+  const checkpointer = new SharingSaver(connection, takeTurn);
   const pragma = (name: string) => Number(sqlite.pragma(name, { simple: true }));
   return {
     location,

@@ -55,7 +55,7 @@ export function addPredictionRoutes(app: App, { whither, topologies, monitor }: 
     },
     (c) => {
       const { topology, pauseAfter, ...query } = c.req.valid("json");
-      return answerRun(c, runs.start(query, { topology, pauseAfter, signal: signalOf(c) }), monitor);
+      return answerRun(c, monitor, (listening) => runs.start(query, { topology, pauseAfter, ...listening }));
     },
   );
 
@@ -121,8 +121,8 @@ export function addPredictionRoutes(app: App, { whither, topologies, monitor }: 
     },
     async (c) => {
       const { id } = c.req.valid("param");
-      const options = { ...c.req.valid("json"), topology: await topologyOfRun(id), signal: signalOf(c) };
-      return answerRun(c, runs.resume(id, options), monitor);
+      const options = { ...c.req.valid("json"), topology: await topologyOfRun(id) };
+      return answerRun(c, monitor, (listening) => runs.resume(id, { ...options, ...listening }));
     },
   );
 
@@ -141,8 +141,8 @@ export function addPredictionRoutes(app: App, { whither, topologies, monitor }: 
     },
     async (c) => {
       const { id } = c.req.valid("param");
-      const options = { ...c.req.valid("json"), topology: await topologyOfRun(id), signal: signalOf(c) };
-      return answerRun(c, runs.fork(id, options), monitor);
+      const options = { ...c.req.valid("json"), topology: await topologyOfRun(id) };
+      return answerRun(c, monitor, (listening) => runs.fork(id, { ...options, ...listening }));
     },
   );
 

@@ -1,16 +1,24 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { TraceEvent } from "../../core/trace.ts";
+import type { RunOptions } from "../../engine/runs.ts";
 import type { Env } from "../context.ts";
 import { describeFailure } from "../errors.ts";
 import type { Monitor } from "../monitor.ts";
+import { signalOf } from "./describe.ts";
 
 /** Answers with a run's result, or with every event of it if the client accepts an event stream. */
-export async function answerRun(c: Context<Env>, events: AsyncGenerator<TraceEvent>, monitor: Monitor) {
+export async function answerRun(
+  c: Context<Env>,
+  monitor: Monitor,
+  run: (options: RunOptions) => AsyncGenerator<TraceEvent>,
+) {
+  const streams = c.env.incoming.headers.accept?.includes("text/event-stream");
+  const events = run({ signal: signalOf(c), onEvent: streams ? undefined : (event) => monitor.countEvent(event) });
   // A run checks its input before its first event, so a bad request still gets a status of its own.
   let last: TraceEvent = (await events.next()).value;
-  if (!c.env.incoming.headers.accept?.includes("text/event-stream")) {
-    for await (last of events) monitor.countEvent(last);
+  if (!streams) {
+    for await (const event of events) last = event;
     return last.type === "prediction" ? c.json(last.prediction, 200) : c.json(last, 202);
   }
   c.header("X-Accel-Buffering", "no");
