@@ -41,7 +41,7 @@ type Context = Partial<Judged> & { topology?: Topology };
 const stateSchema = z.object({
   ...visitInputSchema.shape,
   visit: z.unknown() as z.ZodType<Visit>,
-  prediction: predictionSchema,
+  prediction: z.unknown() as z.ZodType<Prediction>,
   lessons: z.unknown() as z.ZodType<Lesson[]>,
   steps: observationSchema.shape.steps,
   observation: observationSchema,

@@ -1,28 +1,39 @@
-// Installs the packed project in an empty folder, runs its demo, and compiles and runs the README's program there.
+// Installs the project in an empty folder, runs its demo, type-checks the manual's programs and runs the README's.
+// Usage: npm run test:package [-- git]. It installs from `npm pack`, or from the last commit by a git URL.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 
 const folder = mkdtempSync(join(tmpdir(), "whither-package-"));
 const run = (cwd: string, command: string, ...args: string[]) =>
   execFileSync(command, args, { cwd, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
 
-run(".", "npm", "pack", "--silent", "--pack-destination", folder);
-const [tarball] = readdirSync(folder);
+function packed(): string {
+  run(".", "npm", "pack", "--silent", "--pack-destination", folder);
+  return `./${readdirSync(folder)[0]}`;
+}
+
+const source = process.argv[2] === "git" ? `git+${pathToFileURL(".")}` : packed();
 const { allowScripts } = JSON.parse(readFileSync("package.json", "utf8"));
 writeFileSync(join(folder, "package.json"), JSON.stringify({ type: "module", allowScripts }));
-run(folder, "npm", "install", `./${tarball}`, "@types/node@20");
+run(folder, "npm", "install", source, "@types/node@20");
 
 const demo = JSON.parse(run(folder, "npx", "--no", "--", "whither", "demo", "--json"));
 assert.equal(demo.before.steps.at(-1).agent, "reflector");
 
-const [, program] = /```ts\n(.*?)```/s.exec(readFileSync("README.md", "utf8"))!;
-writeFileSync(join(folder, "program.ts"), program!);
+const pages = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
+const programs = pages
+  .flatMap((page) => [...readFileSync(page, "utf8").matchAll(/```ts\n(import .*?)```/gs)])
+  .map(([, program], at) => {
+    writeFileSync(join(folder, `program-${at}.ts`), program!);
+    return `program-${at}.ts`;
+  });
 const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--skipLibCheck"];
-process.stdout.write(run(folder, resolve("node_modules/.bin/tsc"), ...options, "program.ts"));
-assert.match(run(folder, process.execPath, "program.js"), /location-selector[\s\S]*Restaurant/);
+execFileSync(resolve("node_modules/.bin/tsc"), [...options, ...programs], { cwd: folder, stdio: "inherit" });
+assert.match(run(folder, process.execPath, "program-0.js"), /location-selector[\s\S]*Restaurant/);
 
 rmSync(folder, { recursive: true });
-console.log(`The packed install runs the demo and the README's program on Node ${process.versions.node}.`);
+console.log(`Installed from ${source}, the demo and the README's program run on Node ${process.versions.node}.`);

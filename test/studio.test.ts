@@ -1,59 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
-import { createServer } from "node:net";
-import { join, resolve } from "node:path";
-import { Client } from "@langchain/langgraph-sdk";
-import { beforeAll, expect, test, vi } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { DEMO_QUERY, openDemo } from "../src/engine/demo.ts";
-import { scratch } from "./eval/city.ts";
+import { startDevServer } from "./support/dev-server.ts";
+import { scratchPaths } from "./support/scratch.ts";
 
-const project = scratch()("project");
-const port = await freePort();
-const apiUrl = `http://127.0.0.1:${port}`;
-const client = new Client({ apiUrl, apiKey: null });
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
-}
-
-// The server runs in a copy, so that it finds no workspace and leaves its files there.
-beforeAll(async () => {
-  mkdirSync(project);
-  for (const name of [
-    "agents",
-    "graphs",
-    "memory",
-    "prompts",
-    "scripts",
-    "src",
-    "langgraph.json",
-    "package.json",
-    "tsconfig.json",
-  ]) {
-    cpSync(name, join(project, name), { recursive: true });
-  }
-  symlinkSync(resolve("node_modules"), join(project, "node_modules"));
-  const env = { PATH: process.env.PATH, HOME: project };
-  const server = spawn("npm", ["run", "studio", "--", "--no-browser", "--port", String(port)], {
-    cwd: project,
-    env,
-    detached: true,
-    stdio: "ignore",
-  });
-  await vi.waitFor(async () => expect((await fetch(`${apiUrl}/ok`)).ok).toBe(true), {
-    timeout: 200_000,
-    interval: 500,
-  });
-  return async () => {
-    process.kill(-server.pid, "SIGKILL");
-    await once(server, "exit");
-  };
-}, 210_000);
+const { apiUrl, client, close } = await startDevServer(scratchPaths()("project"));
+afterAll(close);
 
 const newThread = async () => (await client.threads.create()).thread_id;
 const ids = ({ prediction }) => prediction.places.map(({ id }) => id);

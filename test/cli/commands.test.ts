@@ -2,10 +2,11 @@ import { execFile } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { Whither } from "../../src/engine/whither.ts";
-import { CITY, scratch } from "../eval/city.ts";
+import { CITY } from "../eval/city.ts";
 import { CLI } from "../support/cli.ts";
+import { scratchPaths } from "../support/scratch.ts";
 
-const pathOf = scratch();
+const pathOf = scratchPaths();
 const workspace = pathOf("workspace");
 const ask = ["predict", "--user", "resident-1", "--at", "2024-01-15T12:30"];
 

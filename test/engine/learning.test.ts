@@ -4,9 +4,9 @@ import { defineTopology } from "../../graphs/topology.ts";
 import { generateCity } from "../../src/data/demo/generated-city.ts";
 import { Whither } from "../../src/engine/whither.ts";
 import { likeliestPull } from "../../src/models/lessons.ts";
-import { scratch } from "../eval/city.ts";
+import { scratchPaths } from "../support/scratch.ts";
 
-const pathOf = scratch();
+const pathOf = scratchPaths();
 const forgetful = defineTopology({ ...full, memory: { lessons: 0 } });
 const user = "resident-1";
 const miss = { user, at: "2024-01-15T12:30", place: "pool", lat: 0.5, lon: -3, category: "Pool", name: "Lido" };

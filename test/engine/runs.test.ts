@@ -5,9 +5,9 @@ import { defineTopology } from "../../graphs/topology.ts";
 import { generateCity } from "../../src/data/demo/generated-city.ts";
 import { predictionFrom } from "../../src/engine/runs.ts";
 import { Whither } from "../../src/engine/whither.ts";
-import { scratch } from "../eval/city.ts";
+import { scratchPaths } from "../support/scratch.ts";
 
-const workspace = scratch()("workspace");
+const workspace = scratchPaths()("workspace");
 const whither = await Whither.open({ workspace });
 await whither.store.addVisits(generateCity({ days: 21 }));
 afterAll(() => whither.close());

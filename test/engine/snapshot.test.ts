@@ -6,7 +6,7 @@ import { History } from "../../src/data/history/history.ts";
 import { openStore } from "../../src/data/store/open.ts";
 import { DATABASE_FILE } from "../../src/data/store/sqlite.ts";
 import { readHistory, SNAPSHOT_AFTER } from "../../src/engine/read-history.ts";
-import { scratch } from "../data/store/samples.ts";
+import { scratchFolder } from "../support/scratch.ts";
 
 const CITY = [...generateCity({ residents: 120, days: 35 })].flat();
 
@@ -50,7 +50,7 @@ test("a table of places outdates the snapshot", async () => {
 });
 
 test("a forgotten user leaves the snapshot, and a reader from before cannot write them back", async () => {
-  const workspace = scratch();
+  const workspace = scratchFolder();
   const { store, read } = await storedCity(workspace);
   const [before, history] = [await store.revision(), await read()];
   await store.forget("resident-117");

@@ -1,18 +1,8 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
 import Papa from "papaparse";
-import { afterAll } from "vitest";
 import type { Visit } from "../../src/core/visit.ts";
 import { generateCity } from "../../src/data/demo/generated-city.ts";
 import type { CaseLine } from "../../src/eval/case-line.ts";
-
-/** Paths in a folder that is removed after the test file. */
-export function scratch(): (name: string) => string {
-  const folder = mkdtempSync(join(tmpdir(), "whither-eval-"));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
-  return (name) => join(folder, name);
-}
 
 /** The generated city, moved ashore: the importer takes coordinates at sea for swapped ones. */
 export const cityOver = (days: number): Visit[] =>

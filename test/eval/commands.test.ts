@@ -5,9 +5,10 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { CLI } from "../support/cli.ts";
-import { casesIn, scratch, writeVisits } from "./city.ts";
+import { scratchPaths } from "../support/scratch.ts";
+import { casesIn, writeVisits } from "./city.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const city = writeVisits(path("city.csv"));
 const whither = (...args: string[]) => promisify(execFile)(process.execPath, [CLI, ...args]);
 

@@ -10,9 +10,10 @@ import { dimensionOf, expandSweep } from "../../src/eval/sweep/grid.ts";
 import { PRESETS } from "../../src/eval/sweep/presets.ts";
 import { sweep } from "../../src/eval/sweep/sweep.ts";
 import { sweepTable } from "../../src/eval/sweep/sweep-table.ts";
-import { CITY, casesIn, scratch, writeVisits } from "./city.ts";
+import { scratchPaths } from "../support/scratch.ts";
+import { CITY, casesIn, writeVisits } from "./city.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const files = [writeVisits(path("city.csv"))];
 
 async function log(name: string, settings: Partial<SettingsInput> = {}) {

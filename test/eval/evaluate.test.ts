@@ -11,9 +11,10 @@ import { folderCache, trainFor } from "../../src/eval/fitting.ts";
 import { planRun } from "../../src/eval/plan.ts";
 import { scoreCases } from "../../src/eval/scoring.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
-import { CITY, casesIn, cityOver, scratch, writeVisits } from "./city.ts";
+import { scratchPaths } from "../support/scratch.ts";
+import { CITY, casesIn, cityOver, writeVisits } from "./city.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const files = [writeVisits(path("city.csv"))];
 const SHIPPED = { files, fit: false, limit: 40 };
 const UNTRAINED = { fitted: [], lessons: [] };

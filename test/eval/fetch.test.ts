@@ -6,9 +6,9 @@ import { gzipSync, zipSync } from "fflate";
 import { afterAll, expect, test } from "vitest";
 import { PUBLIC_DATASETS } from "../../src/data/fetch/catalogue.ts";
 import { fetchDataset } from "../../src/data/fetch/fetch-dataset.ts";
-import { scratch } from "./city.ts";
+import { scratchPaths } from "../support/scratch.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const rows = (count: number) => Buffer.from("a\tb\n".repeat(count));
 const zipOf = (nyc: number, tokyo?: number) =>
   zipSync(

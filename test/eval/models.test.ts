@@ -5,11 +5,12 @@ import { openStore } from "../../src/data/store/open.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { ModelLine } from "../../src/eval/model-line.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
+import { scratchPaths } from "../support/scratch.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
-import { casesIn, scratch, writeVisits } from "./city.ts";
+import { casesIn, writeVisits } from "./city.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const files = [writeVisits(path("city.csv"))];
 const answer = scriptedModel();
 const server = await startScriptedServer(answer);

@@ -5,9 +5,10 @@ import { casesOf, questionOf } from "../../src/eval/cases.ts";
 import { type Part, type Row, readDataset } from "../../src/eval/dataset.ts";
 import { studyOf } from "../../src/eval/protocols.ts";
 import { PROTOCOLS, type SettingsInput, settle } from "../../src/eval/settings.ts";
-import { CITY, scratch, writeVisits } from "./city.ts";
+import { scratchPaths } from "../support/scratch.ts";
+import { CITY, writeVisits } from "./city.ts";
 
-const path = scratch();
+const path = scratchPaths();
 
 function row(user: string, place: string, hour: number, part?: Part): Row {
   return {

@@ -3,9 +3,10 @@ import { expect, test } from "vitest";
 import { compareFiles } from "../../src/cli/comparison-options.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { launchBrowser } from "../support/browser.ts";
-import { CITY, casesIn, scratch, writeVisits } from "./city.ts";
+import { scratchPaths } from "../support/scratch.ts";
+import { CITY, casesIn, writeVisits } from "./city.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const MARKUP = '</script><i id="injected">';
 
 test("the report draws its plots, browses differing cases, keeps names as text and loads nothing", async () => {

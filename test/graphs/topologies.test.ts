@@ -10,9 +10,9 @@ import { defineTopology, type Topology } from "../../graphs/topology.ts";
 import { DEMO_QUERY, openDemo } from "../../src/engine/demo.ts";
 import { loadTopology } from "../../src/engine/load-topology.ts";
 import { Whither } from "../../src/engine/whither.ts";
-import { scratch } from "../eval/city.ts";
+import { scratchPaths } from "../support/scratch.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const whither = await openDemo();
 afterAll(() => whither.close());
 

@@ -4,13 +4,14 @@ import { formatInstant } from "../../src/core/time.ts";
 import { Whither } from "../../src/engine/whither.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { startWorker } from "../../src/queue/worker.ts";
-import { CITY, casesIn, scratch, writeVisits } from "../eval/city.ts";
+import { CITY, casesIn, writeVisits } from "../eval/city.ts";
 import { POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
+import { scratchPaths } from "../support/scratch.ts";
 import { atRandom, scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
 import { killStarted, rowsQueued, select, startCli, startWorkers, stopWorkers, succeeded, until } from "./processes.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const file = writeVisits(path("city.csv"));
 const postgres = await startPostgres();
 const answer = scriptedModel(atRandom(1));

@@ -12,13 +12,14 @@ import { evaluate } from "../../src/eval/evaluate.ts";
 import { ModelLine } from "../../src/eval/model-line.ts";
 import { readRunLog } from "../../src/eval/run-log.ts";
 import { openQueue, startWorker } from "../../src/queue/index.ts";
-import { CITY, casesIn, scratch, writeVisits } from "../eval/city.ts";
+import { CITY, casesIn, writeVisits } from "../eval/city.ts";
 import { startPostgres } from "../support/postgres.ts";
+import { scratchPaths } from "../support/scratch.ts";
 import { atRandom, scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
 import { rowsQueued, select, until } from "./processes.ts";
 
-const path = scratch();
+const path = scratchPaths();
 const files = [writeVisits(path("city.csv"))];
 const postgres = await startPostgres();
 afterAll(() => postgres.close());

@@ -1,8 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
 import { generateCity } from "../../src/data/demo/generated-city.ts";
@@ -13,12 +10,6 @@ import { CLI } from "../support/cli.ts";
 export const CITY = { residents: 10, days: 28 };
 /** A Monday lunchtime, just after the city's last visit. */
 export const LUNCH = { user: "resident-1", at: "2024-01-29T12:30" };
-
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), "whither-serve-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /** A workspace that holds a small generated city, open until the test ends. */
 export async function openCity(options = {}): Promise<Whither> {

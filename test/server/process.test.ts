@@ -6,7 +6,8 @@ import { expect, it } from "vitest";
 import { formatInstant } from "../../src/core/time.ts";
 import { forecast } from "../../src/engine/forecast.ts";
 import { CLI } from "../support/cli.ts";
-import { LUNCH, openCity, rankingIn, scratchFolder, spawnServer } from "./harness.ts";
+import { scratchFolder } from "../support/scratch.ts";
+import { LUNCH, openCity, rankingIn, spawnServer } from "./harness.ts";
 
 const cli = async (...args) => JSON.parse((await promisify(execFile)(process.execPath, [CLI, ...args])).stdout);
 

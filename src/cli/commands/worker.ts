@@ -1,8 +1,8 @@
-import { once } from "node:events";
 import { formatInstant } from "../../core/time.ts";
 import { loadTopology } from "../../engine/load-topology.ts";
 import { type CommonOptions, defineCommand, repeated } from "../options.ts";
 import { printNote, printResult } from "../output.ts";
+import { untilStopped } from "../signals.ts";
 
 export const command = defineCommand("worker", "do the jobs that --queue puts on a PostgreSQL workspace")
   .option(
@@ -23,10 +23,8 @@ export const command = defineCommand("worker", "do the jobs that --queue puts on
         printNote(flags.json ? JSON.stringify({ time, message }) : `${time} ${message}`);
       },
     });
-    const heard = new AbortController();
-    const stopped = Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, { signal: heard.signal })));
-    printResult(flags, { pid: process.pid }, () => "Waiting for jobs. Ctrl-C stops after those in hand.");
-    await stopped;
-    heard.abort();
+    await untilStopped(() =>
+      printResult(flags, { pid: process.pid }, () => "Waiting for jobs. Ctrl-C stops after those in hand."),
+    );
     await worker.close();
   });

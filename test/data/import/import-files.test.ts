@@ -7,8 +7,9 @@ import { importFiles } from "../../../src/data/import/import-files.ts";
 import { readPlaces, readVisits } from "../../../src/data/import/read-visits.ts";
 import { LIMITS } from "../../../src/data/import/refusals.ts";
 import { openStore } from "../../../src/data/store/open.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 import { opened } from "../store/conformance.ts";
-import { allVisits, scratch } from "../store/samples.ts";
+import { allVisits } from "../store/samples.ts";
 import { brief, fileOf, folderOf, imported, importPaths } from "./reading.ts";
 
 const HEADER = "user,place,time,lat,lon\n";
@@ -90,7 +91,7 @@ test.each([
   ["a zip bomb", zipSync({ "a.csv": bomb }, { level: 1 }), /more than 200 times its size/],
   ["archives past the limit", gzipSync(gzipSync(gzipSync(gzipSync(HEADER)))), /limit of 3 archives/],
 ])("refuses %s, and leaves no workspace", async (_, content, message) => {
-  const workspace = join(scratch(), "workspace");
+  const workspace = join(scratchFolder(), "workspace");
   const refusal = await importFiles(() => openStore(workspace), [fileOf(content)]).catch((error) => error);
   expect(refusal).toMatchObject({ name: "WhitherError", message: expect.stringMatching(message) });
   expect(existsSync(workspace)).toBe(false);
@@ -119,7 +120,7 @@ test("the flags that a refusal names do settle it", async () => {
 });
 
 test("reports a few bad rows with a private file of them, and a second import changes nothing", async () => {
-  const store = await opened(scratch());
+  const store = await opened(scratchFolder());
   const file = fileOf(`${HEADER}${good(99)}${good(1)}=evil(),p,never,40.7,-74\n`);
   const report = await importFiles(store, [file]);
   expect(report).toMatchObject({ rows: 101, imported: 99, duplicates: 1, rejected: 1, users: 3, places: 7 });
@@ -139,7 +140,7 @@ test("reports a few bad rows with a private file of them, and a second import ch
 });
 
 test("one refused file undoes the whole import", async () => {
-  const store = await opened(scratch());
+  const store = await opened(scratchFolder());
   const files = [fileOf(HEADER + good(9000)), fileOf(`${HEADER}a,p,never,1,1\n${good(2)}`)];
   await expect(importFiles(store, files)).rejects.toThrow("was refused");
   expect(await allVisits(store)).toEqual([]);

@@ -2,11 +2,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { importFiles } from "../../../src/data/import/import-files.ts";
 import { openStore } from "../../../src/data/store/open.ts";
-import { allVisits, scratch } from "../store/samples.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { allVisits } from "../store/samples.ts";
 
 /** Writes files into a new folder. What is not text or bytes is written as JSON. */
 export function folderOf(files) {
-  const folder = scratch();
+  const folder = scratchFolder();
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     const isRaw = typeof content === "string" || content instanceof Uint8Array;

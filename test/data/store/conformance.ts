@@ -5,7 +5,8 @@ import { History } from "../../../src/data/history/history.ts";
 import { copyWorkspace } from "../../../src/data/store/copy.ts";
 import { openStore } from "../../../src/data/store/open.ts";
 import { PAGE_VISITS } from "../../../src/data/store/visits.ts";
-import { allVisits, lesson, prediction, scratch, visit } from "./samples.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { allVisits, lesson, prediction, visit } from "./samples.ts";
 
 export async function opened(location, options = {}) {
   const store = await openStore(location, options);
@@ -223,7 +224,7 @@ export function storeConformance(fresh) {
   });
 
   test("copies everything to a folder and back, and refuses a target that is in use", async () => {
-    const [from, between, to] = [await fresh(), scratch(), await fresh()];
+    const [from, between, to] = [await fresh(), scratchFolder(), await fresh()];
     const source = await opened(from);
     const visits = Array.from({ length: 600 }, (_, at) => visit("a\\b", `p${-at}`, at % 5, { lat: at / 7, lon: 0 }));
     await source.addVisits(

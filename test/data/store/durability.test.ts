@@ -11,7 +11,8 @@ import { importFiles } from "../../../src/data/import/import-files.ts";
 import { openStore, withStore } from "../../../src/data/store/open.ts";
 import { DATABASE_FILE } from "../../../src/data/store/sqlite.ts";
 import { Whither } from "../../../src/engine/whither.ts";
-import { allVisits, scratch, visit } from "./samples.ts";
+import { scratchFolder } from "../../support/scratch.ts";
+import { allVisits, visit } from "./samples.ts";
 
 /** WHITHER_KILLS=50 is the full trial. */
 const KILLS = Number(process.env.WHITHER_KILLS ?? 3);
@@ -19,7 +20,7 @@ const VISITS_OF = { import: 300, observe: 1 };
 
 /** A workspace with a little history, and a way to run writer.ts on it. */
 async function trial() {
-  const folder = scratch();
+  const folder = scratchFolder();
   const workspace = join(folder, "workspace");
   const script = join(folder, "writer.mjs");
   symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
@@ -93,7 +94,7 @@ test("two processes that write at once both get everything in", async () => {
 });
 
 test("a full disk fails the import with the remedy, and keeps what was there", async () => {
-  const workspace = scratch();
+  const workspace = scratchFolder();
   const store = await openStore(workspace);
   await store.addVisits([[visit("a", "p", 1)]]);
   const file = join(workspace, "large.csv");
@@ -107,7 +108,7 @@ test("a full disk fails the import with the remedy, and keeps what was there", a
 });
 
 test("a workspace's files are for their owner alone", async () => {
-  const workspace = join(scratch(), "new");
+  const workspace = join(scratchFolder(), "new");
   const store = await openStore(workspace);
   await store.addVisits([[visit("a", "p", 1)]]);
   const modes = [".", ...readdirSync(workspace)].map((name) => statSync(join(workspace, name)).mode & 0o777);
@@ -116,7 +117,7 @@ test("a workspace's files are for their owner alone", async () => {
 });
 
 test("a workspace from a newer version is refused untouched, and a damaged one with the cause", async () => {
-  const workspace = join(scratch(), "newer");
+  const workspace = join(scratchFolder(), "newer");
   mkdirSync(workspace);
   const file = join(workspace, DATABASE_FILE);
   new Sqlite(file).exec("create table workspace (format); insert into workspace values (99)").close();

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Whither } from "../../../src/engine/whither.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 import { CITY, QUERY } from "../../support/scripted-city.ts";
-import { scratch } from "./samples.ts";
 
 const USER = "zq-quillfeather";
 const SECRETS = [USER, "zq-hideout", "Zq Secret Clinic", "Zq Rare Kind"];
@@ -23,7 +23,7 @@ export async function expectForgotten(workspace, folder, flush = async () => {})
     `${USER},${place},${atMs + 1000},,`,
     `${USER},zq-hideout,${atMs + 60_000},${lat},${lon}`,
   ]);
-  const [visits, places] = [join(scratch(), "visits.csv"), join(scratch(), "places.csv")];
+  const [visits, places] = [join(scratchFolder(), "visits.csv"), join(scratchFolder(), "places.csv")];
   writeFileSync(visits, ["user,place,time,lat,lon", ...rows, `${USER},zq-hideout,never,,`].join("\n"));
   writeFileSync(places, "place,name,category\nzq-hideout,Zq Secret Clinic,Zq Rare Kind");
   await whither.store.addVisits([CITY]);

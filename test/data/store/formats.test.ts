@@ -6,14 +6,15 @@ import { expect, onTestFinished, test } from "vitest";
 import { FORMAT } from "../../../src/data/store/schema.ts";
 import { DATABASE_FILE } from "../../../src/data/store/sqlite.ts";
 import { Whither } from "../../../src/engine/whither.ts";
+import { scratchFolder } from "../../support/scratch.ts";
 import { pausing, thread } from "./conformance.ts";
-import { allVisits, scratch } from "./samples.ts";
+import { allVisits } from "./samples.ts";
 
 // A stored workspace is never made again. A new format adds one: the last, opened by the new version and gzipped.
 test.each(Array.from({ length: FORMAT }, (_, at) => at + 1))(
   "a workspace stored in format %i opens whole",
   async (format) => {
-    const workspace = scratch();
+    const workspace = scratchFolder();
     writeFileSync(
       join(workspace, DATABASE_FILE),
       gunzipSync(readFileSync(`test/fixtures/workspace-format-${format}.db.gz`)),

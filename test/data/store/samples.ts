@@ -1,15 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { onTestFinished } from "vitest";
-
 /** A folder that is removed when the test ends. */
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), "whither-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
 export function visit(user, place, atMs, more = {}) {
   return { user, place, atMs, offsetMin: -300, lat: null, lon: null, category: null, name: null, trip: null, ...more };
 }

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { test } from "vitest";
+import { scratchFolder } from "../../support/scratch.ts";
 import { storeConformance } from "./conformance.ts";
 import { expectForgotten } from "./forgetting.ts";
-import { scratch } from "./samples.ts";
 
-storeConformance(() => join(scratch(), "workspace"));
+storeConformance(() => join(scratchFolder(), "workspace"));
 
 test("after forget, no byte in the folder gives the user or their own place away", async () => {
-  const folder = scratch();
+  const folder = scratchFolder();
   await expectForgotten(folder, folder);
 });
