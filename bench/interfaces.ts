@@ -45,10 +45,10 @@ export function timeCli({ folder, workspace, questions, nextVisit }: Bench): Tim
   }
   const best = (args: () => string[]) => Math.min(...Array.from({ length: 5 }, () => elapsedMs(args())));
   const whither = (...args: string[]) => [CLI, ...args, "--workspace", workspace];
-  function batchOf(count: number): string[] {
+  function batchOf(count: number, ...flags: string[]): string[] {
     const lines = questions.slice(0, count).map((question) => JSON.stringify(question));
     writeFileSync(join(folder, "batch"), lines.join("\n"));
-    return whither("predict", "--batch", join(folder, "batch"));
+    return whither("predict", "--batch", join(folder, "batch"), ...flags);
   }
   const each = (argsOf: (count: number) => string[]) =>
     (elapsedMs(argsOf(questions.length)) - best(() => argsOf(1))) / (questions.length - 1);
@@ -58,6 +58,7 @@ export function timeCli({ folder, workspace, questions, nextVisit }: Bench): Tim
     predict: best(predict),
     "*starting Node and importing LangGraph*": best(() => script('import "@langchain/langgraph";')),
     "each of a batch": each(batchOf),
+    "each of a batch, `--jobs 1`": each((count) => batchOf(count, "--jobs", "1")),
     "*each run of an empty five-node graph*": each((count) => script(EMPTY_GRAPH, String(count))),
     observe: best(() => whither("observe", ...flagsOf(nextVisit()))),
     forecast: best(() => whither("forecast", ...flagsOf(forecastOf(questions[0]!)))),

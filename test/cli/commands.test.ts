@@ -50,6 +50,24 @@ test("a batch answers in input order, as single predictions do, with the trace a
   expect(single.stderr).toContain("● activity-planner");
 });
 
+test("a batch shared among processes gives the answers of one, in order", async () => {
+  const queries = CITY.slice(-20).map(({ user, atMs }) => ({ user, at: new Date(atMs), top: 3 }));
+  writeFileSync(
+    pathOf("long"),
+    [{ user: "line\u2028break" }, ...queries, { user: "a\u2028b" }].map((query) => JSON.stringify(query)).join("\n"),
+  );
+  async function answers(jobs) {
+    const { stdout } = await whither("predict", "--batch", pathOf("long"), "--topology", "zhmf", "--jobs", jobs);
+    return stdout
+      .trim()
+      .split("\n")
+      .map((line) => ({ ...JSON.parse(line), id: null }));
+  }
+  const shared = await answers("4");
+  expect(shared).toHaveLength(22);
+  expect(shared).toEqual(await answers("1"));
+});
+
 test("a run pauses in one process and takes an edited intention in another", async () => {
   expect((await whither(...ask, "--id", "mine", "--pause-after", "intention")).stdout).toContain("--resume mine");
   const intention = JSON.stringify({ categories: [{ category: "Park", probability: 1 }] });

@@ -1,7 +1,12 @@
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { promisify } from "node:util";
 import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
 import { RunnableLambda } from "@langchain/core/runnables";
 import { Client } from "langsmith";
 import { afterEach, expect, test, vi } from "vitest";
+import { CLI } from "../support/cli.ts";
 import { openScripted, QUERY } from "../support/scripted-city.ts";
 
 afterEach(() => {
@@ -42,4 +47,22 @@ test("with LANGSMITH_TRACING set, the caller's runs go there and ours do not", a
   await RunnableLambda.from(useEverything).invoke("");
   expect(await uploads()).toContain("the caller's own output");
   expect(await uploads()).not.toMatch(/resident-|Restaurant/);
+});
+
+test("nor does the command, which has its own copy of LangChain, send anything", async () => {
+  const requests = [];
+  const server = createServer((request, response) => response.end(requests.push(request.url) && "{}"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const env = {
+    LANGSMITH_TRACING: "true",
+    LANGSMITH_API_KEY: "none",
+    LANGSMITH_ENDPOINT: `http://127.0.0.1:${server.address().port}`,
+  };
+  const node = (...args) => promisify(execFile)(process.execPath, args, { env });
+  await node(CLI, "demo", "--json");
+  expect(requests).toEqual([]);
+  const traced = `import { RunnableLambda } from "@langchain/core/runnables"; await RunnableLambda.from(String).invoke(1)`;
+  await node("--input-type=module", "--eval", traced);
+  server.close();
+  expect(requests).not.toEqual([]);
 });

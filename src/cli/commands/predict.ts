@@ -13,6 +13,7 @@ import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-op
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { type QueueFlags, queueFrom, withQueueFlags } from "../queue-options.ts";
+import { asJson, sharedBatch } from "../shared-batch.ts";
 import { withTraceView } from "../trace-view.ts";
 import { withWhither } from "../workspace.ts";
 
@@ -24,6 +25,7 @@ interface Options extends CommonOptions, ModelFlags, QueueFlags {
   new?: boolean;
   trace?: boolean;
   batch?: string;
+  jobs?: number;
   id?: string;
   pauseAfter?: string;
   resume?: string;
@@ -77,11 +79,12 @@ async function predictBatch(whither: Whither, path: string, options: Options, to
   const queue = await queueFrom(options);
   try {
     const { models } = whither.services;
-    const predictions =
-      queue?.predictBatch(queries, { topology, models }) ?? whither.predictBatch(queries, { topology });
-    for await (const prediction of predictions) {
+    const lines = queue
+      ? asJson(queue.predictBatch(queries, { topology, models }))
+      : sharedBatch(whither, queries, { workspace: options.workspace, topology, jobs: options.jobs });
+    for await (const line of lines) {
       if (options.dryRun) continue;
-      if (!process.stdout.write(`${JSON.stringify(prediction)}\n`)) await once(process.stdout, "drain");
+      if (!process.stdout.write(`${line}\n`)) await once(process.stdout, "drain");
     }
   } finally {
     await queue?.close();
@@ -103,6 +106,11 @@ export const command = defineCommand("predict", "predict a user's next visit")
       "id",
       "pauseAfter",
     ]),
+  )
+  .addOption(
+    new Option("--jobs <n>", "processes for a batch on the local engine (default: one for each core)")
+      .argParser(wholeNumber(1))
+      .conflicts(["user", "resume", "fork", "queue"]),
   )
   .option("--id <id>", "name the run, to be able to resume it if it is killed")
   .option("--pause-after <agent>", "stop at the checkpoint after this agent")

@@ -17,13 +17,14 @@ export const NO_ROW = -1;
 export class Groups {
   #earlier = new Int32Array(0);
   #latest = new Int32Array(0);
-  readonly #listed = new Map<number, number[]>();
+  readonly #listed: (number[] | undefined)[] = [];
 
   /** Makes room for rows and groups below these counts. */
   reserve(rows: number, groups: number): void {
     const known = this.#latest.length;
     this.#earlier = withRoom(this.#earlier, rows);
     this.#latest = withRoom(this.#latest, groups).fill(NO_ROW, known);
+    this.#listed.length = this.#latest.length;
   }
 
   /** The row before this one in its group, or NO_ROW. */
@@ -34,21 +35,21 @@ export class Groups {
   push(group: number, row: number): void {
     this.#earlier[row] = this.#latest[group]!;
     this.#latest[group] = row;
-    if (this.#listed.size > 0) this.#listed.get(group)?.push(row);
+    this.#listed[group]?.push(row);
   }
 
   pop(group: number): void {
     this.#latest[group] = this.before(this.#latest[group]!);
-    this.#listed.get(group)?.pop();
+    this.#listed[group]?.pop();
   }
 
   /** In order. The list is live, and is not to be changed. */
   rowsOf(group: number): readonly number[] {
-    let rows = this.#listed.get(group);
+    let rows = this.#listed[group];
     if (!rows) {
       rows = [];
       for (let row = this.#latest[group]!; row !== NO_ROW; row = this.before(row)) rows.push(row);
-      this.#listed.set(group, rows.reverse());
+      this.#listed[group] = rows.reverse();
     }
     return rows;
   }

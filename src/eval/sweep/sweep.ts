@@ -1,6 +1,6 @@
-import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { roomForProcesses } from "../../core/cores.ts";
 import { messageOf, WhitherError } from "../../core/errors.ts";
 import type { Progress } from "../../core/fitted.ts";
 import { getOrCreate } from "../../core/tally.ts";
@@ -33,11 +33,6 @@ export interface SweepResult {
 const WORKER_BYTES = 2 ** 30;
 const QUEUED_RUNS = 4;
 
-function defaultJobs(): number {
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return Math.max(1, Math.min(availableParallelism(), Math.floor(memory / WORKER_BYTES)));
-}
-
 /**
  * Evaluates every run, across the cores. Each distinct fit is made once, and the runs that need it wait for it.
  * Running a sweep again resumes it.
@@ -52,7 +47,7 @@ export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<Sw
 
   // Runs that ask a model wait on its server, not on a core, and must share one budget and one limit on requests.
   const asksModel = checked.some(({ settings }) => namesModel(settings.models));
-  const jobs = asksModel ? 1 : (options.jobs ?? (options.score ? QUEUED_RUNS : defaultJobs()));
+  const jobs = asksModel ? 1 : (options.jobs ?? (options.score ? QUEUED_RUNS : roomForProcesses(WORKER_BYTES)));
   const pool = jobs > 1 && !options.score ? processPool() : undefined;
   const runJob = pool?.run ?? localRunner(options);
   const limit = pLimit(jobs);
