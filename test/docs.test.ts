@@ -21,13 +21,13 @@ const blocksOf = (page, language) =>
 
 function shell(line, cwd) {
   const script = `set -e; whither() { "$0" "$WHITHER" "$@"; }\n${line}`;
-  return promisify(execFile)("bash", ["-c", script, process.execPath], {
+  return promisify(execFile)("bash", ["--norc", "-c", script, process.execPath], {
     cwd,
     env: { PATH: process.env.PATH, WHITHER: CLI },
   });
 }
 
-/** What the manual takes its reader to have: the visits of a user 349 in late 2012, imported. */
+/** What the manual takes its reader to have: the visits of a user 349 in late 2012, imported and fitted. */
 const start = scratchPaths()("start");
 beforeAll(async () => {
   mkdirSync(start);
@@ -39,7 +39,7 @@ beforeAll(async () => {
   }));
   writeVisits(join(start, "visits.csv"), visits);
   writeFileSync(join(start, "queries.jsonl"), '{"user": "349"}');
-  await shell("whither import visits.csv", start);
+  await shell("whither import visits.csv; whither fit", start);
 });
 
 const helps = new Map();
