@@ -10,7 +10,7 @@ import type { Present } from "./evidence/present.ts";
 export const MIN_SIMILARITY = 0.5;
 
 const NAME_WIDTH = 16;
-const PULLS = [0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1];
+const PULLS = [0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1];
 
 /** A fixed direction for a name. Those of different names are nearly at right angles. */
 const directions = new LRUCache<string, number[]>({

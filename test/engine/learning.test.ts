@@ -77,5 +77,5 @@ test("lessons that come true earn a stronger pull than lessons that do not", () 
   const lessons = [{ actual: "Gym", predicted: "Cafe", similarity: 1, surprise: 1 }];
   const probabilities = new Map(Object.entries({ Cafe: 0.6, Gym: 0.3 }));
   const pullAfter = (actual) => likeliestPull(Array(200).fill({ probabilities, lessons, actual }), 0.1);
-  expect([pullAfter("Gym"), pullAfter("Cafe")]).toEqual([1, 0.05]);
+  expect([pullAfter("Gym"), pullAfter("Cafe")]).toEqual([1, 0.01]);
 });

@@ -12,16 +12,18 @@ export interface Indexes {
   derived: WeakMap<object, WeakMap<Stop, unknown>>;
 }
 
-/** The first so many of some rows of the log, or of all of them. */
+/** The first so many rows of one group, or of the whole log. */
 class LoggedTrail implements Trail {
   readonly length: number;
   readonly #log: VisitLog;
-  readonly #rows: readonly number[] | undefined;
+  readonly #groups: Groups | undefined;
+  readonly #group: number;
 
-  constructor(log: VisitLog, length: number, rows?: readonly number[]) {
+  constructor(log: VisitLog, length: number, groups?: Groups, group = 0) {
     this.length = length;
     this.#log = log;
-    this.#rows = rows;
+    this.#groups = groups;
+    this.#group = group;
   }
 
   at(index: number): Stop | undefined {
@@ -36,7 +38,7 @@ class LoggedTrail implements Trail {
   }
 
   #stopAt(position: number): Stop {
-    return this.#log.stopAt(this.#rows ? this.#rows[position]! : position);
+    return this.#log.stopAt(this.#groups ? this.#groups.rowsOf(this.#group)[position]! : position);
   }
 }
 
@@ -53,10 +55,8 @@ export class AsOfView implements View {
   }
 
   #trail(groups: Groups, group: number | undefined): Trail {
-    const rows = group === undefined ? [] : groups.rowsOf(group);
-    const { atMs } = this.#log;
-    const known = countBefore(rows, (row) => atMs[row]! < this.cutoffMs);
-    return new LoggedTrail(this.#log, known, rows);
+    const known = group === undefined ? 0 : groups.countBefore(group, this.#log.atMs, this.cutoffMs);
+    return new LoggedTrail(this.#log, known, groups, group);
   }
 
   /** A place from an inline visit, or from before the log was laid again, is found by its id. */

@@ -1,3 +1,5 @@
+import { countBefore } from "../../core/sorted.ts";
+
 type Numbers = Int16Array | Int32Array | Float64Array;
 
 /** The same array if it has room for `length` values, else a longer copy. */
@@ -17,6 +19,7 @@ export const NO_ROW = -1;
 export class Groups {
   #earlier = new Int32Array(0);
   #latest = new Int32Array(0);
+  #sizes = new Int32Array(0);
   readonly #listed: (number[] | undefined)[] = [];
 
   /** Makes room for rows and groups below these counts. */
@@ -24,6 +27,7 @@ export class Groups {
     const known = this.#latest.length;
     this.#earlier = withRoom(this.#earlier, rows);
     this.#latest = withRoom(this.#latest, groups).fill(NO_ROW, known);
+    this.#sizes = withRoom(this.#sizes, groups);
     this.#listed.length = this.#latest.length;
   }
 
@@ -35,12 +39,21 @@ export class Groups {
   push(group: number, row: number): void {
     this.#earlier[row] = this.#latest[group]!;
     this.#latest[group] = row;
+    this.#sizes[group]!++;
     this.#listed[group]?.push(row);
   }
 
   pop(group: number): void {
     this.#latest[group] = this.before(this.#latest[group]!);
+    this.#sizes[group]!--;
     this.#listed[group]?.pop();
+  }
+
+  /** How many of a group's rows have a time before the cutoff. If all do, it need not be listed. */
+  countBefore(group: number, timesMs: Float64Array, cutoffMs: number): number {
+    const size = this.#sizes[group]!;
+    if (size === 0 || timesMs[this.#latest[group]!]! < cutoffMs) return size;
+    return countBefore(this.rowsOf(group), (row) => timesMs[row]! < cutoffMs);
   }
 
   /** In order. The list is live, and is not to be changed. */
