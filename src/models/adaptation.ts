@@ -40,7 +40,7 @@ type Scored = { scores: Float32Array; answer: number };
 function scoreTail(networks: Networks, tail: TrainingCase[]): Scored[] {
   return tail.map((item) => {
     const { ranker } = examplesOf(item, USUAL_FRAMING, networks.intention);
-    return { scores: scoreChoice(networks.ranker, ranker), answer: ranker.answer };
+    return { scores: scoreChoice(networks.ranker, ranker), answer: ranker.answer! };
   });
 }
 

@@ -47,7 +47,7 @@ export function poseIntention(situation: Situation, profile: Profile | null): In
     if (!habit) priors[2 * (at + 1) + RETURN] = RULED_OUT;
   });
   const rows = rowsOf(candidates, CATEGORY_FEATURES, situation, ROWS);
-  const context = contextRow(situation, { planned: false, wide: false });
+  const context = contextRow(situation, { planned: false, wide: false, onlyNew: false });
   return { candidates, choice: { rowCount: ROWS, rows, context, priors } };
 }
 

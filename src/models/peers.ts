@@ -1,12 +1,15 @@
 import { z } from "zod";
+import type { Profile } from "../core/decisions.ts";
 import { best } from "../core/sorted.ts";
 import { Tally } from "../core/tally.ts";
 import type { Place, Stop, View } from "../core/view.ts";
+import type { Present } from "./evidence/present.ts";
 import { snapshotOf, walkBack } from "./evidence/snapshot.ts";
 
 const FOOTPRINT_VISITS = 256;
 const REFRESH = 32;
 const SHORTLIST = 32;
+const HAUNTS = 96;
 
 export const peerOptionsSchema = z.strictObject({
   count: z.int().min(0).max(SHORTLIST).default(5).describe("k in IntentPOI eq. 8."),
@@ -42,9 +45,9 @@ export function footprintOf(view: View, user: string): Footprint | undefined {
 }
 
 /** IntentPOI eq. 6. */
-export function jaccard(first: ReadonlyMap<string, unknown>, second: ReadonlyMap<string, unknown>): number {
+export function jaccard<Key>(first: ReadonlyMap<Key, unknown>, second: ReadonlyMap<Key, unknown>): number {
   let shared = 0;
-  for (const cell of first.keys()) shared += Number(second.has(cell));
+  for (const key of first.keys()) shared += Number(second.has(key));
   return shared === 0 ? 0 : shared / (first.size + second.size - shared);
 }
 
@@ -82,6 +85,26 @@ function shortlistUpTo(upTo: Stop, earlier: View): Likeness[] {
 export function shortlistPeers(view: View, user: string): Likeness[] {
   const own = footprintOf(view, user);
   return own ? view.derive(own.upTo, shortlistUpTo) : [];
+}
+
+function hauntsUpTo(upTo: Stop, earlier: View): Tally<Place> {
+  const own = earlier.derive(upTo, footprintUpTo);
+  const haunts = new Tally<Place>();
+  for (const { footprint } of earlier.derive(upTo, shortlistUpTo)) {
+    const overlap = jaccard(own.places, footprint.places);
+    for (const [place, count] of footprint.places) {
+      if (!own.places.has(place)) haunts.add(place, overlap * (1 + Math.log(count)));
+    }
+  }
+  const kept = new Tally<Place>();
+  for (const [place, amount] of haunts.top(HAUNTS)) kept.add(place, amount);
+  return kept;
+}
+
+/** Places that the user does not frequent and people who share their places do, the strongest first. */
+export function peerHaunts({ view, user }: Present, profile: Profile | null): Tally<Place> {
+  const own = profile?.peers.length ? footprintOf(view, user) : undefined;
+  return own ? view.derive(own.upTo, hauntsUpTo) : new Tally();
 }
 
 export interface Peer {

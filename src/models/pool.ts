@@ -1,20 +1,27 @@
 import type { Categories, Profile } from "../core/decisions.ts";
 import { best } from "../core/sorted.ts";
-import { getOrCreate } from "../core/tally.ts";
+import { getOrCreate, type Tally } from "../core/tally.ts";
 import type { Place } from "../core/view.ts";
 import { type Hotspot, hotspotsIn } from "./evidence/crowd.ts";
 import { HABIT_WINDOW } from "./evidence/habits.ts";
 import { bump } from "./evidence/present.ts";
 import { type Anchor, closenessTo, promiseOf, type Situation } from "./evidence/situation.ts";
+import { peerHaunts } from "./peers.ts";
 
-/** With the row for "somewhere else", pools fill the network's 96 or 192 rows. */
+/** The most places from each source. With the row for "somewhere else", pools fill the network's 96 or 192 rows. */
 export const POOL_SIZES = {
-  usual: { total: 95, own: 60, nearest: 10, onward: 8 },
-  wide: { total: 191, own: 80, nearest: 24, onward: 24 },
+  usual: { total: 95, own: 60, onward: 8, nearest: 10, haunts: 3, origins: 2, nearAnchor: 0 },
+  wide: { total: 191, own: 80, onward: 24, nearest: 24, haunts: 16, origins: 6, nearAnchor: 4 },
+};
+const NEW_POOL_SIZES: typeof POOL_SIZES = {
+  usual: { total: 95, own: 0, onward: 12, nearest: 24, haunts: 18, origins: 6, nearAnchor: 4 },
+  wide: { total: 191, own: 0, onward: 24, nearest: 48, haunts: 36, origins: 12, nearAnchor: 8 },
 };
 
 export interface PoolRequest {
   wide: boolean;
+  /** Only places that the user has never been to. */
+  onlyNew: boolean;
   profile: Profile | null;
   /** The planned categories, which steer the search for places that the user has not been to. */
   categories: Categories;
@@ -26,15 +33,21 @@ export interface PoolRequest {
 
 const FOCUS_PLACES = 8;
 
+export function poolSizeOf({ wide, onlyNew }: Pick<PoolRequest, "wide" | "onlyNew">) {
+  return (onlyNew ? NEW_POOL_SIZES : POOL_SIZES)[wide ? "wide" : "usual"];
+}
+
 /** The places worth weighing: the user's own, then where others go next, then what is near, popular and planned. */
 export function buildPool(situation: Situation, request: PoolRequest): Place[] {
-  const { present, habits, onward, company } = situation;
+  const { present, habits, onward, company, anchors } = situation;
   const { view, last } = present;
-  const size = request.wide ? POOL_SIZES.wide : POOL_SIZES.usual;
-  const pool = new Set<Place>(request.include);
+  const size = poolSizeOf(request);
+  const haunts = peerHaunts(present, request.profile);
+  const isBarred = request.onlyNew ? visitedBy(situation) : () => false;
+  const pool = new Set<Place>(request.include?.filter((place) => !isBarred(place)));
   const add = (places: Iterable<Place | undefined>, count: number) => {
     const limit = Math.min(size.total, pool.size + count);
-    for (const place of places) if (place && pool.size < limit) pool.add(place);
+    for (const place of places) if (place && pool.size < limit && !isBarred(place)) pool.add(place);
   };
   const keys = (entries: (readonly [Place, unknown])[]) => entries.map(([place]) => place);
 
@@ -42,12 +55,16 @@ export function buildPool(situation: Situation, request: PoolRequest): Place[] {
   const own = best(habits.places, size.own, ([place, habit]) => promiseOf(habit, habits) + closenessTo(near, place));
   add(keys(own), size.own);
   add(keys(company.now.top(6)), 4);
+  add(keys(company.lately.top(4)), 2);
   add(keys(onward.afterSameGap.top(2 * size.onward)), size.onward);
   if (last) add(view.nearest(last.place, size.nearest), size.nearest);
+  add(haunts.keys(), size.haunts);
+  add(keys(onward.origins.top(3 * size.origins)), size.origins);
+  for (const [anchor] of anchors.slice(0, 3)) add(view.nearest(anchor, 2 * size.nearAnchor), size.nearAnchor);
   add(request.profile?.peerVisits.map(({ place }) => view.place(place)) ?? [], 2);
 
-  const hotspots = hotspotsAround(situation, request).filter(([place]) => !pool.has(place));
-  const appeal = appealOf(situation, request.categories);
+  const hotspots = hotspotsAround(situation, request).filter(([place]) => !pool.has(place) && !isBarred(place));
+  const appeal = appealOf(situation, request.categories, haunts);
   if (request.focus) {
     add(habits.categories.get(request.focus)?.places.toReversed() ?? [], FOCUS_PLACES);
     const focused = hotspots.filter(([place]) => place.category === request.focus);
@@ -74,8 +91,12 @@ function hotspotsAround({ present, anchors }: Situation, { profile, wide }: Pool
   return ([] as Hotspot[]).concat(...hotspots);
 }
 
-/** Popularity times closeness times how well the category fits the plan and the hour. */
-function appealOf({ present, anchors, rhythm }: Situation, categories: Categories): (hotspot: Hotspot) => number {
+/** Popularity, also among peers, times closeness times how well the category fits the plan and the hour. */
+function appealOf(
+  { present, anchors, rhythm }: Situation,
+  categories: Categories,
+  haunts: Tally<Place>,
+): (hotspot: Hotspot) => number {
   const stayingNear = 0.1 + 2 * bump(present.gapHours, 1.5);
   const around: Anchor[] = present.last ? [[present.last.place, stayingNear], ...anchors] : [];
   const planned = new Map(categories.map(({ category, probability }) => [category, probability]));
@@ -85,7 +106,11 @@ function appealOf({ present, anchors, rhythm }: Situation, categories: Categorie
     return hourLift * Math.min(4, 1 + (planned.get(category) ?? 0) / share) ** 0.5;
   };
   return ([place, draw]) =>
-    draw * draw * (closenessTo(around, place) + 0.002) * getOrCreate(fits, place.category, fitOf);
+    draw *
+    draw *
+    (1 + 15 * haunts.count(place)) *
+    (closenessTo(around, place) + 0.002) *
+    getOrCreate(fits, place.category, fitOf);
 }
 
 /** Whether the user has ever been to a place, also before the visits that habits are read from. */

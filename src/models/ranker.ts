@@ -7,13 +7,13 @@ import { rowsOf, rowWidth } from "./features/rows.ts";
 import { attendedVisits, VISIT_WIDTH } from "./features/visits.ts";
 import { type Choice, RULED_OUT } from "./neural/choice.ts";
 import type { NetworkShape } from "./neural/choice-network.ts";
-import { buildPool, POOL_SIZES, type PoolRequest } from "./pool.ts";
+import { buildPool, type PoolRequest, poolSizeOf } from "./pool.ts";
 
 export const RANKER_SHAPE: NetworkShape = {
   features: rowWidth(PLACE_FEATURES),
   context: CONTEXT_WIDTH,
   visitFeatures: VISIT_WIDTH,
-  hidden: [64, 48],
+  hidden: [96, 64],
   outputs: 1,
 };
 
@@ -49,18 +49,26 @@ export interface RankingQuestion {
   /** Candidate `n` is option `n + 1`; option 0 is "somewhere else". */
   candidates: PlaceCandidate[];
   choice: Choice;
+  /** Each option's log-probability under the plan. */
+  planned: number[];
 }
 
 export function poseRanking(situation: Situation, guidance: Guidance): RankingQuestion {
-  const rowCount = 1 + POOL_SIZES[guidance.wide ? "wide" : "usual"].total;
+  const rowCount = 1 + poolSizeOf(guidance).total;
   const pool = buildPool(situation, guidance);
   const candidates = describePlaces(pool, situation, guidance.profile);
   const rows = rowsOf(candidates, PLACE_FEATURES, situation, rowCount);
-  const context = contextRow(situation, { planned: guidance.categories.length > 0, wide: guidance.wide });
+  const context = contextRow(situation, {
+    planned: guidance.categories.length > 0,
+    wide: guidance.wide,
+    onlyNew: guidance.onlyNew,
+  });
   const priors = new Float32Array(rowCount).fill(RULED_OUT, pool.length + 1);
-  priors.set(logChances(candidates, guidance).map((logChance) => PLAN_WEIGHT * logChance));
+  const planned = logChances(candidates, guidance);
+  priors.set(planned.map((logChance) => PLAN_WEIGHT * logChance));
   return {
     candidates,
+    planned,
     choice: { rowCount, rows, context, priors, attended: attendedVisits(pool, situation, rowCount) },
   };
 }

@@ -2,7 +2,9 @@ import { setImmediate } from "node:timers/promises";
 import type { Progress } from "../core/fitted.ts";
 import { type Random, shuffled } from "../core/random.ts";
 import type { Stop, View } from "../core/view.ts";
+import { HABIT_WINDOW } from "./evidence/habits.ts";
 import { type Situation, situationOf } from "./evidence/situation.ts";
+import { walkBack } from "./evidence/snapshot.ts";
 import { INTENTION_SHAPE, intentionOptionOf, poseIntention, weighIntention } from "./intention-model.ts";
 import type { Networks } from "./local-model.ts";
 import { Adam, rateAt } from "./neural/adam.ts";
@@ -17,6 +19,8 @@ import { optionOf, poseRanking, RANKER_SHAPE } from "./ranker.ts";
 export interface TrainingCase {
   view: View;
   stop: Stop;
+  /** Put as `--new` puts it. Only a first visit can be. */
+  onlyNew?: boolean;
 }
 
 /** How a case is put. Training varies it, so that one set of weights serves every kind of query and topology. */
@@ -31,10 +35,12 @@ export const USUAL_FRAMING: Framing = { timed: true, profiled: true, planned: tr
 
 /** Cases are shuffled in runs. Neighbours in time read the same parts of the history, which are then in the cache. */
 const RUN = 8;
+/** The share of first visits that are shown a second time, among unvisited places alone. */
+const EXPLORED_SHARE = 0.6;
 const WEIGHT_DECAY = 0.08;
 const PEERS = peerOptionsSchema.parse({});
 
-function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
+export function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
   const { user, offsetMin } = stop;
   const last = view.before(stop.atMs).visitsBy(user).at(-1);
   // With the time hidden, the view ends at the last visit: other people's later visits would give the time away.
@@ -51,11 +57,17 @@ export function examplesOf(item: TrainingCase, framing: Framing, intentionParams
   const { categories, newPlaceProbability } = framing.planned
     ? weighIntention(intentionParams, intention)
     : { categories: [], newPlaceProbability: null };
-  const ranking = poseRanking(situation, { wide: framing.wide, profile, categories, newPlaceProbability });
+  const { onlyNew = false, stop } = item;
+  const ranking = poseRanking(situation, { wide: framing.wide, onlyNew, profile, categories, newPlaceProbability });
   return {
-    intention: { ...intention.choice, answer: intentionOptionOf(intention, item.stop.place, situation) },
-    ranker: { ...ranking.choice, answer: optionOf(ranking, item.stop.place) },
+    // These cases were picked by their outcome, and would teach the intention network to expect too many new places.
+    intention: { ...intention.choice, answer: onlyNew ? null : intentionOptionOf(intention, stop.place, situation) },
+    ranker: { ...ranking.choice, answer: optionOf(ranking, stop.place) },
   };
+}
+
+function isFirstVisit({ previous, place }: Stop): boolean {
+  return previous !== undefined && walkBack(previous, HABIT_WINDOW).every((stop) => stop.place !== place);
 }
 
 export function untrainedNetworks(random: Random): Networks {
@@ -72,8 +84,10 @@ export interface Schedule {
 }
 
 /** Trains both networks side by side, and takes `start` over. Features are made as needed, so memory stays flat. */
-export async function trainNetworks(start: Networks, cases: readonly TrainingCase[], schedule: Schedule) {
+export async function trainNetworks(start: Networks, given: readonly TrainingCase[], schedule: Schedule) {
   const { epochs, batchSize, peakRate, random, progress } = schedule;
+  const explored = given.filter(({ stop }) => random() < EXPLORED_SHARE && isFirstVisit(stop));
+  const cases = given.concat(explored.map((item) => ({ ...item, onlyNew: true })));
   const intention = new Adam(start.intention, choiceLoss, WEIGHT_DECAY, { muon: true });
   const ranker = new Adam(start.ranker, choiceLoss, WEIGHT_DECAY, { muon: true });
   const stepsPerEpoch = Math.floor(cases.length / batchSize);

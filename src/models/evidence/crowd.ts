@@ -1,111 +1,79 @@
+import { chordKm } from "../../core/geo.ts";
 import { getOrCreate, Tally } from "../../core/tally.ts";
-import { DAY_MS, HOUR_MS, hoursApart, isWeekend } from "../../core/time.ts";
-import type { Place, Stop, View } from "../../core/view.ts";
+import { DAY_MS, HOUR_MS, hoursApart } from "../../core/time.ts";
+import type { Place, Stop, Trail, View } from "../../core/view.ts";
 import { bump, gapHoursBefore, gapLikeness, type Present } from "./present.ts";
-import { snapshotOf, walkBack } from "./snapshot.ts";
+import { snapshotOf } from "./snapshot.ts";
 
-const ARRIVALS_READ = 16;
+const ARRIVALS_READ = 8;
 const DEPARTURES_READ = 128;
-const COMPANIONS = 6;
-const TOGETHER_MS = HOUR_MS / 2;
 
 /** What a place's latest visits by other people say about it. */
 export interface Crowd {
   /** All visits by anyone. */
   visits: number;
-  ageDays: number;
   /** How many of the visits read were by others. The sums below run over those. */
   others: number;
   /** Changes of visitor: near `others` for a public place, near zero for someone's home. */
   turnover: number;
+  lastMinutes: number;
   lastHour: number;
   lastDay: number;
   lastFortnight: number;
   atThisTime: number;
-  onThisKindOfDay: number;
 }
 
-export function measureCrowd(place: Place, present: Present): Crowd {
-  const trail = present.view.visitsTo(place);
-  const crowd: Crowd = {
-    visits: trail.length,
-    ageDays: (present.crowdMs - (trail.at(0)?.atMs ?? present.crowdMs)) / DAY_MS,
-    others: 0,
-    turnover: 0,
-    lastHour: 0,
-    lastDay: 0,
-    lastFortnight: 0,
-    atThisTime: 0,
-    onThisKindOfDay: 0,
-  };
-  let visitor = present.user;
-  for (let at = Math.max(0, trail.length - ARRIVALS_READ); at < trail.length; at++) {
-    const stop = trail.at(at)!;
-    if (stop.user === present.user) continue;
-    const ageHours = (present.crowdMs - stop.atMs) / HOUR_MS;
-    crowd.others++;
-    crowd.turnover += Number(stop.user !== visitor);
-    crowd.lastHour += bump(ageHours, 1.5);
-    crowd.lastDay += bump(ageHours, 24);
-    crowd.lastFortnight += bump(ageHours, 336);
-    crowd.atThisTime += bump(hoursApart(stop.hour, present.hour), 1.5);
-    crowd.onThisKindOfDay += Number(isWeekend(stop.day) === present.weekend);
+export function measureCrowd(arrivals: Trail, { user, crowdMs, hour }: Present): Crowd {
+  let [others, turnover, lastMinutes, lastHour, lastDay, lastFortnight, atThisTime] = [0, 0, 0, 0, 0, 0, 0];
+  let visitor = user;
+  for (const stop of arrivals.last(ARRIVALS_READ)) {
+    if (stop.user === user) continue;
+    const ageHours = (crowdMs - stop.atMs) / HOUR_MS;
+    others++;
+    turnover += Number(stop.user !== visitor);
+    lastMinutes += bump(ageHours, 0.06);
+    lastHour += bump(ageHours, 1.5);
+    lastDay += bump(ageHours, 24);
+    lastFortnight += bump(ageHours, 336);
+    atThisTime += bump(hoursApart(stop.hour, hour), 1.5);
     visitor = stop.user;
   }
-  return crowd;
+  return { visits: arrivals.length, others, turnover, lastMinutes, lastHour, lastDay, lastFortnight, atThisTime };
 }
 
 /** Where other people went straight after the user's current place. */
 export interface Onward {
   counts: Tally<Place>;
   afterSameGap: Tally<Place>;
-  lately: Tally<Place>;
+  /** Those who had also come from the same direction. */
+  afterSameRoute: Tally<Place>;
+  /** Where they had come from, in about the time that has passed now: a way there is often a way back. */
+  origins: Tally<Place>;
 }
 
-export function measureOnward({ view, user, last, timed, gapHours, crowdMs }: Present): Onward {
-  const onward: Onward = { counts: new Tally(), afterSameGap: new Tally(), lately: new Tally() };
+export function measureOnward({ view, user, last, timed, gapHours }: Present): Onward {
+  const [counts, afterSameGap, afterSameRoute, origins] = [
+    new Tally<Place>(),
+    new Tally<Place>(),
+    new Tally<Place>(),
+    new Tally<Place>(),
+  ];
+  const likeness = (stop: Stop) =>
+    timed ? gapLikeness(gapHoursBefore(stop), gapHours) : bump(gapHoursBefore(stop), 6);
+  const cameFrom = last?.previous?.place;
   for (const stop of last ? view.visitsAfter(last.place).last(DEPARTURES_READ) : []) {
     if (stop.user === user) continue;
-    const gap = gapHoursBefore(stop);
-    onward.counts.add(stop.place);
-    onward.afterSameGap.add(stop.place, timed ? gapLikeness(gap, gapHours) : bump(gap, 6));
-    if (crowdMs - stop.atMs < DAY_MS) onward.lately.add(stop.place, bump((crowdMs - stop.atMs) / HOUR_MS, 3));
+    const weight = likeness(stop);
+    counts.add(stop.place);
+    afterSameGap.add(stop.place, weight);
+    const arrival = stop.previous!;
+    const origin = arrival.previous?.place;
+    if (!origin) continue;
+    origins.add(origin, likeness(arrival) + 0.1 * bump(gapHoursBefore(arrival), 6));
+    const apartKm = cameFrom ? chordKm(origin, cameFrom) : Number.NaN;
+    if (apartKm < 2) afterSameRoute.add(stop.place, (weight + 0.1) * bump(apartKm, 0.4));
   }
-  return onward;
-}
-
-/** Counts, for each other user, the visits among `stops` at which they were there too. */
-function countMeetings(stops: Stop[], view: View): Tally<string> {
-  const meetings = new Tally<string>();
-  for (const { user, place, atMs } of stops) {
-    const around = view.before(atMs + TOGETHER_MS).visitsTo(place);
-    const met = around.last(6).filter((other) => other.user !== user && other.atMs > atMs - TOGETHER_MS);
-    for (const other of met) meetings.add(other.user, 1 / met.length);
-  }
-  return meetings;
-}
-
-const meetingsUpTo = (stop: Stop, earlier: View) => countMeetings(walkBack(stop, 96), earlier).top(COMPANIONS);
-
-/** The places where the people who tend to be with this user are now, and those that they frequent. */
-export interface Company {
-  now: Tally<Place>;
-  haunts: Tally<Place>;
-}
-
-export function measureCompany({ view, user, last, crowdMs }: Present): Company {
-  const company: Company = { now: new Tally(), haunts: new Tally() };
-  const snapshot = snapshotOf(view.visitsBy(user), 16);
-  const companions = countMeetings(walkBack(last, 3), view);
-  for (const [other, meetings] of snapshot ? view.derive(snapshot, meetingsUpTo) : []) companions.add(other, meetings);
-  for (const [other, meetings] of companions.top(COMPANIONS)) {
-    const bond = Math.log1p(meetings);
-    for (const { place, atMs } of view.visitsBy(other).last(16)) {
-      company.haunts.add(place, bond);
-      if (crowdMs - atMs < 6 * HOUR_MS) company.now.add(place, bond * bump((crowdMs - atMs) / HOUR_MS, 0.5));
-    }
-  }
-  return company;
+  return { counts, afterSameGap, afterSameRoute, origins };
 }
 
 /** A place with the square root of its recent number of distinct visitors. */

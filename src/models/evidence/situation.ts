@@ -4,13 +4,15 @@ import { SideSlot } from "../../core/side-slot.ts";
 import { best } from "../../core/sorted.ts";
 import { getOrCreate } from "../../core/tally.ts";
 import type { Place } from "../../core/view.ts";
-import { type Company, measureCompany, measureOnward, type Onward } from "./crowd.ts";
+import { type Company, measureCompany } from "./company.ts";
+import { measureOnward, type Onward } from "./crowd.ts";
 import { type Habit, type Habits, measureHabits, shareOf } from "./habits.ts";
 import { KERNEL } from "./kernels.ts";
 import { type Present, presentOf } from "./present.ts";
 import { measureRhythm, type Rhythm } from "./rhythm.ts";
 
 const ANCHORS = 6;
+const TERRITORY = 16;
 
 /** A place that the user is likely to be around, with a weight. */
 export type Anchor = readonly [place: Place, weight: number];
@@ -23,6 +25,8 @@ export interface Situation {
   onward: Onward;
   company: Company;
   anchors: Anchor[];
+  /** The anchors, and the next likeliest places. */
+  territory: Anchor[];
 }
 
 const PROMISING = [KERNEL.season, KERNEL.manyVisits, KERNEL.partOfDay, KERNEL.weeklyRoutine, KERNEL.afterCategory];
@@ -47,14 +51,17 @@ export function closenessTo(anchors: readonly Anchor[], place: Place): number {
 function gather(scene: Pick<Scene, "view" | "query">): Situation {
   const present = presentOf(scene);
   const habits = measureHabits(present);
-  const anchors = best(habits.places, ANCHORS, ([, habit]) => promiseOf(habit, habits));
+  const territory = best(habits.places, TERRITORY, ([, habit]) => promiseOf(habit, habits)).map(
+    ([place, habit]): Anchor => [place, promiseOf(habit, habits)],
+  );
   return {
     present,
     habits,
     rhythm: measureRhythm(present),
     onward: measureOnward(present),
     company: measureCompany(present),
-    anchors: anchors.map(([place, habit]) => [place, promiseOf(habit, habits)]),
+    anchors: territory.slice(0, ANCHORS),
+    territory,
   };
 }
 

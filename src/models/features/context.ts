@@ -11,6 +11,7 @@ import { type Feature, feature, padded, squash, writeFeatures } from "./feature.
 export interface Setting {
   planned: boolean;
   wide: boolean;
+  onlyNew: boolean;
 }
 
 const of = (name: string, value: (situation: Situation) => number) =>
@@ -58,6 +59,7 @@ export const CONTEXT_FEATURES: Feature<Setting>[] = [
     of(`${name}Novelty`, ({ habits }) => 2 * shareOf(habits.firstVisits, habits.totals, KERNEL[name])),
   ),
   ...SUPPORT.map((name) => of(`${name}Support`, ({ habits }) => squash(habits.totals[KERNEL[name]]!))),
+  feature("onlyNew", ({ onlyNew }) => Number(onlyNew)),
 ];
 
 export const CONTEXT_WIDTH = padded(CONTEXT_FEATURES.length);

@@ -2,11 +2,14 @@ import type { Profile } from "../../core/decisions.ts";
 import { chordKm, distanceKm } from "../../core/geo.ts";
 import type { Place } from "../../core/view.ts";
 import { counted, formatDistance } from "../../core/wording.ts";
+import { type Character, characterOf } from "../evidence/character.ts";
 import { type Crowd, measureCrowd } from "../evidence/crowd.ts";
 import { type Habit, shareOf } from "../evidence/habits.ts";
 import { KERNEL, type KernelName } from "../evidence/kernels.ts";
+import { bump } from "../evidence/present.ts";
 import type { CategoryRhythm } from "../evidence/rhythm.ts";
-import { closenessTo, type Situation } from "../evidence/situation.ts";
+import { type Anchor, closenessTo, type Situation } from "../evidence/situation.ts";
+import { peerHaunts } from "../peers.ts";
 import { type Feature, feature, RHYTHM_FEATURES, squash, TIMING_FEATURES } from "./feature.ts";
 
 export interface PlaceCandidate {
@@ -15,33 +18,58 @@ export interface PlaceCandidate {
   categoryHabit: Habit | undefined;
   rhythm: CategoryRhythm;
   crowd: Crowd;
+  character: Character;
   /** From the user's last place; NaN when unknown. */
   awayKm: number;
   peerVisits: number;
+  peerHaunt: number;
 }
 
 export function describePlaces(pool: readonly Place[], situation: Situation, profile: Profile | null) {
   const { present, habits, rhythm } = situation;
   const peers = new Map(profile?.peerVisits.map(({ place, count }) => [place, count]));
-  return pool.map(
-    (place): PlaceCandidate => ({
+  const haunts = peerHaunts(present, profile);
+  return pool.map((place): PlaceCandidate => {
+    const arrivals = present.view.visitsTo(place);
+    return {
       place,
       habit: habits.places.get(place),
       categoryHabit: habits.categories.get(place.category),
       rhythm: rhythm.of(place.category),
-      crowd: measureCrowd(place, present),
+      crowd: measureCrowd(arrivals, present),
+      character: characterOf(arrivals, present.view),
       awayKm: present.last ? chordKm(present.last.place, place) : Number.NaN,
       peerVisits: peers.get(place.id) ?? 0,
-    }),
-  );
+      peerHaunt: haunts.count(place),
+    };
+  });
 }
 
-const CATEGORY_KERNELS: KernelName[] = ["season", "fewVisits", "today", "routine", "afterCategory"];
+const CATEGORY_KERNELS: KernelName[] = ["season", "fewVisits", "today", "routine"];
 
 /** How much further from the place before last a candidate lies, for each km travelled: 1 is straight on. */
 function onwardness({ place, awayKm }: PlaceCandidate, { present: { last } }: Situation): number {
   const origin = last?.previous?.place;
   return last && origin ? (chordKm(origin, place) - chordKm(origin, last.place)) / (awayKm + 0.1) : 0;
+}
+
+/** How far out of the way a candidate lies, on the way from the last place to one of the user's usual ones. */
+function detour({ place, awayKm }: PlaceCandidate, { anchors, present: { last } }: Situation, rank: number): number {
+  const goal = anchors[rank]?.[0];
+  return last && goal ? squash(10 * (awayKm + chordKm(place, goal) - chordKm(last.place, goal))) - 1 : 0;
+}
+
+/** The weight of other places that lie within about `widthKm` of a candidate. */
+function weightAround(place: Place, others: Iterable<Anchor>, widthKm: number): number {
+  let sum = 0;
+  for (const [other, weight] of others) if (other !== place) sum += weight * bump(chordKm(other, place), widthKm);
+  return sum;
+}
+
+function nearestOwnKm({ place }: PlaceCandidate, { territory }: Situation): number {
+  let nearest = Infinity;
+  for (const [own] of territory) if (own !== place) nearest = Math.min(nearest, chordKm(own, place));
+  return nearest;
 }
 
 /** In the order in which their reasons are offered. */
@@ -69,7 +97,15 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("onwardShare", ({ place }, { onward: { afterSameGap } }) =>
     Math.sqrt((16 * afterSameGap.count(place)) / (afterSameGap.total + 1)),
   ),
-  feature("onwardLately", ({ place }, { onward }) => 2 * Math.sqrt(onward.lately.count(place))),
+  feature("onwardByRoute", ({ place }, { onward: { afterSameRoute } }) =>
+    Math.sqrt((16 * afterSameRoute.count(place)) / (afterSameRoute.total + 1)),
+  ),
+  feature("originShare", ({ place }, { onward: { origins } }) =>
+    Math.sqrt((16 * origins.count(place)) / (origins.total + 1)),
+  ),
+  feature("companyJustNow", ({ place }, { company }) => 2 * Math.sqrt(company.justNow.count(place))),
+  feature("companyLately", ({ place }, { company }) => 2 * Math.sqrt(company.lately.count(place))),
+  feature("nearCompany", ({ place }, { company }) => 2 * Math.sqrt(weightAround(place, company.now, 0.4))),
   feature("companyNow", ({ place }, { company }) => 2 * Math.sqrt(company.now.count(place))),
   feature("companyHaunt", ({ place }, { company }) => squash(company.haunts.count(place))),
 
@@ -87,6 +123,10 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("unusualMove", ({ awayKm }, { habits }) => Math.abs(2 * squash(awayKm) - habits.usualMove) / 2),
   feature("onwardness", onwardness),
   feature("closeToUsual", ({ place }, { anchors }) => 3 * Math.sqrt(Math.sqrt(closenessTo(anchors, place))) - 1),
+  feature("amongOwn", ({ place }, { territory }) => 4 * Math.sqrt(weightAround(place, territory, 0.25))),
+  feature("nearestOwn", (candidate, situation) => squash(20 * nearestOwnKm(candidate, situation)) - 1),
+  feature("detour", (candidate, situation) => detour(candidate, situation, 0)),
+  feature("secondDetour", (candidate, situation) => detour(candidate, situation, 1)),
 
   feature(
     "peerVisits",
@@ -94,17 +134,26 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
     ({ peerVisits }) =>
       peerVisits > 1 && `at least ${counted(peerVisits, "visit")} by similar users at this time of day`,
   ),
+  feature("peerHaunt", ({ peerHaunt }) => 3 * Math.sqrt(peerHaunt)),
   feature(
     "popularity",
     ({ crowd }) => squash(crowd.visits) - 1,
     ({ crowd, habit }) => !habit && `${counted(crowd.visits, "visit")} by anyone so far`,
   ),
-  feature("placeAge", ({ crowd }) => squash(crowd.ageDays) - 2),
-  feature("others", ({ crowd }) => crowd.others / 8),
-  feature("turnover", ({ crowd }) => crowd.turnover / 8),
+  feature("others", ({ crowd }) => crowd.others / 4),
+  feature("turnover", ({ crowd }) => crowd.turnover / 4),
+  feature("crowdLastMinutes", ({ crowd }) => 2 * Math.sqrt(crowd.lastMinutes)),
   feature("crowdLastHour", ({ crowd }) => 2 * Math.sqrt(crowd.lastHour)),
   feature("crowdLastDay", ({ crowd }) => Math.sqrt(crowd.lastDay)),
   feature("crowdLastFortnight", ({ crowd }) => Math.sqrt(crowd.lastFortnight) / 2),
   feature("crowdAtThisTime", ({ crowd }) => 3 * Math.sqrt((crowd.atThisTime + 0.2) / (crowd.others + 1)) - 1),
-  feature("crowdOnThisKindOfDay", ({ crowd }) => (2 * (crowd.onThisKindOfDay + 0.5)) / (crowd.others + 1) - 1),
+
+  feature("hourLift", ({ character }, { present }) => Math.log(character.byHour[Math.floor(present.hour)]!)),
+  feature("dayLift", ({ character: { weekendShare } }, { present }) =>
+    Math.log(present.weekend ? weekendShare / 0.3 : (1 - weekendShare) / 0.7),
+  ),
+  feature("newcomers", ({ character }) => 3 * character.newcomerShare - 1),
+  feature("newcomerRate", ({ character }) => 2 * squash(character.newcomerRate) - 1),
+  feature("reach", ({ character }) => character.usualMove - 1),
+  feature("soonShare", ({ character }) => 4 * character.soonShare - 1),
 ];

@@ -18,6 +18,8 @@ interface Past {
   laterHours: number;
   /** How much longer its gap was than the present one, on a log scale; NaN without a target time. */
   longerGap: number;
+  /** The same for the gap that followed it. */
+  longerStay: number;
 }
 
 const logKm = (from: Place | undefined, to: Place) => (from ? squash(20 * chordKm(from, to)) - 1 : 0);
@@ -33,6 +35,11 @@ export const VISIT_FEATURES: Feature<Past>[] = [
   feature("longerGap", ({ longerGap }) => longerGap),
   feature("gapsApart", ({ longerGap }) => Math.abs(longerGap)),
   feature("stay", ({ next }) => (next ? squash(20 * gapHoursBefore(next)) - 2 : 0)),
+  feature("staysApart", ({ longerStay }) => Math.abs(longerStay)),
+  feature("wentOnNear", ({ next, last }) => logKm(next?.place, last.place)),
+  feature("cameFromNear", ({ stop, last }) =>
+    last.previous ? logKm(stop.previous?.previous?.place, last.previous.place) : 0,
+  ),
   feature("startedNear", ({ stop, last }) => logKm(stop.previous?.place, last.place)),
   feature("endedNear", ({ stop, last }) => logKm(stop.place, last.place)),
   feature("move", ({ stop }) => logKm(stop.previous?.place, stop.place)),
@@ -59,12 +66,14 @@ export function attendedVisits(pool: readonly Place[], situation: Situation, row
   for (let index = first; index < stops.length; index++) {
     const stop = stops[index]!;
     const start = (index - first) * VISIT_WIDTH;
+    const next = stops[index + 1];
     const past = {
       stop,
-      next: stops[index + 1],
+      next,
       last: present.last!,
       laterHours: present.timed ? ((stop.hour - present.hour + 36) % 24) - 12 : Number.NaN,
       longerGap: squash(20 * gapHoursBefore(stop)) - presentGap,
+      longerStay: next ? squash(20 * gapHoursBefore(next)) - presentGap : Number.NaN,
     };
     for (let echo = 0; echo < ECHO_COUNT; echo++) visits[start + echo] = echoes[index * ECHO_COUNT + echo]!;
     writeFeatures(VISIT_FEATURES, past, situation, visits, start + ECHO_COUNT);

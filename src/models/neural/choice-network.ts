@@ -4,7 +4,7 @@ import { type Choice, ChoiceBatch } from "./choice.ts";
 import { type Params, randomMatrix, type Tensor, valuesOf } from "./tensors.ts";
 
 const HEADS = 16;
-const VISIT_UNITS = 32;
+const VISIT_UNITS = 48;
 
 export interface NetworkShape {
   features: number;

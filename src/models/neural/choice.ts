@@ -23,8 +23,8 @@ export interface Choice {
 }
 
 export interface Example extends Choice {
-  /** The index of the option that came true. */
-  answer: number;
+  /** The index of the option that came true, or null for a question that is to teach nothing. */
+  answer: number | null;
 }
 
 type Part = { values: Float32Array<ArrayBuffer>; shape: number[] };
@@ -49,7 +49,10 @@ export class ChoiceBatch {
     this.#slot("rows", [size * rowCount, rows.length / rowCount]).set(rows);
     this.#slot("context", [size, context.length]).set(context);
     this.#slot("priors", [size, priors.length]).set(priors);
-    if ("answer" in choice) this.#slot("answers", [size, priors.length]).fill(0)[choice.answer] = 1;
+    if ("answer" in choice) {
+      const answers = this.#slot("answers", [size, priors.length]).fill(0);
+      if (choice.answer !== null) answers[choice.answer] = 1;
+    }
     if (attended) {
       const { visits, owners } = attended;
       this.#slot("visits", [size * owners.length, visits.length / owners.length]).set(visits);
