@@ -97,6 +97,7 @@ export async function timeLibrary({ workspace, questions, nextVisit }: Bench): P
     ...(await medians(questions, 600, { preview })),
     "of which the agents and their models": quantile(agentsMs.slice(600), 0.5)!,
     ...(await medians(questions, 100, {
+      "preview, asked again": (question) => whither.preview(question),
       "preview of new places": (question) => whither.preview({ ...question, new: true }),
       predict: (question) => whither.predict(question),
       observe: () => whither.observe(nextVisit()),

@@ -70,8 +70,8 @@ export interface View {
   /** The same world at an earlier time. It can never widen the view. */
   before(cutoffMs: number): View;
   /**
-   * Remembers a value derived from a visit and what came before it. The entry dies with the visit, which is
-   * replaced whenever an earlier one arrives.
+   * Remembers a value derived from a visit and what came before it, while it is among the latest used. It cannot go
+   * stale, because a visit is replaced whenever an earlier one arrives.
    */
-  derive<T>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T;
+  derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T;
 }

@@ -30,13 +30,13 @@ export interface Footprint {
 
 export function footprintUpTo(upTo: Stop): Footprint {
   const stops = walkBack(upTo, FOOTPRINT_VISITS);
-  return {
-    upTo,
-    cells: Tally.of(stops, ({ place }) => place.cell),
-    places: Tally.of(stops, ({ place }) => place),
-    categories: Tally.of(stops, ({ place }) => place.category),
-    hours: Tally.of(stops, ({ hour }) => Math.floor(hour)),
-  };
+  const places = Tally.of(stops, ({ place }) => place);
+  const [cells, categories] = [new Tally<string>(), new Tally<string>()];
+  places.forEach((count, { cell, category }) => {
+    cells.add(cell, count);
+    categories.add(category, count);
+  });
+  return { upTo, cells, places, categories, hours: Tally.of(stops, ({ hour }) => Math.floor(hour)) };
 }
 
 export function footprintOf(view: View, user: string): Footprint | undefined {

@@ -5,6 +5,7 @@ import { History } from "../../src/data/history/history.ts";
 import { characterOf } from "../../src/models/evidence/character.ts";
 import { measureCompany } from "../../src/models/evidence/company.ts";
 import { presentOf } from "../../src/models/evidence/present.ts";
+import { measureRhythm } from "../../src/models/evidence/rhythm.ts";
 import { peerHaunts } from "../../src/models/peers.ts";
 import { visit } from "../data/store/samples.ts";
 
@@ -46,4 +47,16 @@ test("peers' haunts are new to the user, led by whoever shares most of their pla
   const present = presentIn(visits, at(5, 0));
   expect(idsOf(peerHaunts(present, { peers: [0.5] }))).toEqual(["museum", "port", "zoo"]);
   expect(idsOf(peerHaunts(present, { peers: [] }))).toEqual([]);
+});
+
+test("a busy workspace's rhythm covers the whole day, not only its last hours", () => {
+  const count = 2 ** 18 + 2 ** 13;
+  const visits = Array.from({ length: count }, (_, seq) => {
+    const hour = (seq * 24) / 2 ** 15;
+    const category = hour % 24 < 12 ? "Cafe" : "Bar";
+    return { ...visitAt(`user-${seq % 4096}`, category, Math.round(at(2, hour))), category };
+  });
+  const rhythm = measureRhythm(presentIn(visits, at(11, 9)));
+  expect(rhythm.of("Cafe").share).toBeCloseTo(0.5);
+  expect(rhythm.of("Cafe").hourLift).toBeCloseTo(2, 1);
 });

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Point } from "../../core/geo.ts";
 import { countBefore } from "../../core/sorted.ts";
 import { getOrCreate } from "../../core/tally.ts";
@@ -6,10 +7,14 @@ import type { Groups } from "./columns.ts";
 import type { PlaceIndex } from "./place-index.ts";
 import type { VisitLog } from "./visit-log.ts";
 
+/** Derived values kept of each kind. They are counted by size, since with `max` the cache reserves all its room at once. */
+export const DERIVED_KEPT = 50_000;
+const newDerived = () => new LRUCache<Stop, object>({ maxSize: DERIVED_KEPT, sizeCalculation: () => 1 });
+
 export interface Indexes {
   log: VisitLog;
   spatial: PlaceIndex;
-  derived: WeakMap<object, WeakMap<Stop, unknown>>;
+  derived: WeakMap<object, LRUCache<Stop, object>>;
 }
 
 /** The first so many rows of one group, or of the whole log. */
@@ -111,8 +116,8 @@ export class AsOfView implements View {
     return new AsOfView(this.#indexes, Math.min(cutoffMs, this.cutoffMs));
   }
 
-  derive<T>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T {
-    const values = getOrCreate(this.#indexes.derived, compute, () => new WeakMap<Stop, unknown>());
+  derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T {
+    const values = getOrCreate(this.#indexes.derived, compute, newDerived);
     return getOrCreate(values, stop, () => compute(stop, this.before(stop.atMs))) as T;
   }
 }

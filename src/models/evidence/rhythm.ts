@@ -1,6 +1,6 @@
 import { getOrCreate, Tally } from "../../core/tally.ts";
 import { isWeekend } from "../../core/time.ts";
-import type { Stop, View } from "../../core/view.ts";
+import type { Stop, Trail, View } from "../../core/view.ts";
 import { gapHoursBefore, type Present } from "./present.ts";
 import { snapshotOf, walkBack } from "./snapshot.ts";
 
@@ -43,7 +43,14 @@ function countCity(stops: Stop[]): CityCounts {
   return counts;
 }
 
-const cityAt = (_: Stop, earlier: View) => countCity(earlier.visits().last(WINDOW));
+/** A busy workspace is sampled, so that the window still spans days and is not counted again every few minutes. */
+const strideIn = ({ length }: Trail) => 2 ** Math.floor(Math.log2(Math.max(1, length / (8 * WINDOW))));
+
+function cityAt(_: Stop, earlier: View): CityCounts {
+  const visits = earlier.visits();
+  const [count, stride] = [Math.min(WINDOW, visits.length), strideIn(visits)];
+  return countCity(Array.from({ length: count }, (_, at) => visits.at((at - count) * stride)!));
+}
 
 /** What everyone's visits say about a category. The lifts are ratios to its overall share. */
 export interface CategoryRhythm {
@@ -61,7 +68,8 @@ export interface Rhythm {
 
 export function measureRhythm(present: Present): Rhythm {
   const { view, last } = present;
-  const snapshot = snapshotOf(view.visits(), REFRESH);
+  const visits = view.visits();
+  const snapshot = snapshotOf(visits, REFRESH * strideIn(visits));
   const city = snapshot ? view.derive(snapshot, cityAt) : countCity([]);
   const now = city.bySlot.get(slotOf(present.hour, present.weekend));
   const next = last && (present.gapHours < SOON_HOURS ? city.soonAfter : city.longAfter).get(last.place.category);

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { chordKm, positionOf } from "../../../src/core/geo.ts";
 import { seededRandom } from "../../../src/core/random.ts";
 import { HOUR_MS } from "../../../src/core/time.ts";
+import { DERIVED_KEPT } from "../../../src/data/history/as-of-view.ts";
 import { History } from "../../../src/data/history/history.ts";
 import { withRecent } from "../../../src/data/history/with-recent.ts";
 import { logArbitrary, START_MS } from "../../support/logs.ts";
@@ -95,4 +96,15 @@ test("a visit that is held while earlier ones arrive keeps its own past", () => 
   const held = history.before(Infinity).visits().at(-1);
   history.add([visit("x", 0, { user: "b" }), visit("y", 1, { user: "b" })]);
   expect([held.previous.place.id, held.previous.previous.place.id]).toEqual(["q", "p"]);
+});
+
+test("derived values are shared, and the least used ones make room for new ones", () => {
+  const visits = Array.from({ length: DERIVED_KEPT + 1 }, (_, hour) => visit("home", hour));
+  const view = new History().add(visits).before(Infinity);
+  const summarise = ({ ordinal }) => ({ ordinal });
+  const stops = view.visits().last(Infinity);
+  const values = stops.map((stop) => view.derive(stop, summarise));
+  expect(view.derive(stops[1], summarise)).toBe(values[1]);
+  expect(view.derive(stops[0], summarise)).not.toBe(values[0]);
+  expect(view.derive(stops[0], summarise)).toEqual({ ordinal: 0 });
 });
