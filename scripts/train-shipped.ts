@@ -14,6 +14,8 @@ import { type TrainingCase, trainNetworks, untrainedNetworks } from "../src/mode
 /** Each city is read up to the start of the day of its first validation case. */
 const CITIES = [
   { files: ["nyc/train.csv"], until: "2012-11-09" },
+  // The same city with its lone visits left in, as they are in a log that nobody has filtered.
+  { files: ["nyc/unsplit.csv"], until: "2012-11-09" },
   { files: ["tokyo/checkins.csv"], until: "2013-01-11" },
   { files: ["california/2010-aug-sep.csv", "california/2010-sep-oct.csv"], until: "2010-10-10" },
 ];
