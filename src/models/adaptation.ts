@@ -50,11 +50,11 @@ function lossesOf(scored: Scored[], temperature = 1): number[] {
 
 const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-/** Whether paired losses favour the challenger by more than one standard error. */
-function isClearlyLower(challenger: number[], holder: number[]): boolean {
+/** Whether paired losses favour the challenger by more than so many standard errors. */
+function isClearlyLower(challenger: number[], holder: number[], errors: number): boolean {
   const gains = holder.map((loss, at) => loss - challenger[at]!);
   const gain = mean(gains);
-  return gain > Math.sqrt(mean(gains.map((value) => (value - gain) ** 2)) / gains.length);
+  return gain > errors * Math.sqrt(mean(gains.map((value) => (value - gain) ** 2)) / gains.length);
 }
 
 /** Adapts the shipped networks to the visits in a view, and keeps the result only if its last visits bear it out. */
@@ -84,13 +84,14 @@ export async function adaptNetworks(view: View, { fromScratch, random, progress 
 
   const shipped = loadNetworks(SHIPPED.networks);
   const [before, after] = [scoreTail(shipped, tail.map(asCase)), scoreTail(adapted, tail.map(asCase))];
-  const isKept = fromScratch || isClearlyLower(lossesOf(after), lossesOf(before));
+  const isKept = fromScratch || isClearlyLower(lossesOf(after), lossesOf(before), 1);
   const networks = isKept ? saveNetworks(adapted) : null;
   tree.dispose([shipped.intention, shipped.ranker, adapted.intention, adapted.ranker]);
 
   const kept = isKept ? after : before;
   const [coolest] = best(TEMPERATURES, 1, (temperature) => -mean(lossesOf(kept, temperature)));
-  const temperature = isClearlyLower(lossesOf(kept, coolest), lossesOf(kept)) ? coolest! : 1;
+  // The best of many wins by chance more often, so it must win by more.
+  const temperature = isClearlyLower(lossesOf(kept, coolest), lossesOf(kept), 2) ? coolest! : 1;
   const loss = { shipped: mean(lossesOf(before)), adapted: mean(lossesOf(after)) };
   return { tail, trainedOn: cases.length, networks, temperature, loss };
 }
