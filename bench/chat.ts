@@ -1,56 +1,36 @@
-// Scripted models on real cases: what the hybrid engine costs and risks, and how busy a server is kept.
-// Usage: tsx bench/chat.ts FOLDER-WITH-train-val-test.csv [blend|throughput]
+// Scripted models on real cases: what the hybrid engine costs and risks.
+// Usage: tsx bench/chat.ts FOLDER-WITH-train-val-test.csv
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describeOccasion, listCandidates } from "../prompts/wording.ts";
-import { seededRandom } from "../src/core/random.ts";
 import { History } from "../src/data/history/history.ts";
 import { readDataset } from "../src/eval/dataset.ts";
 import { evaluate } from "../src/eval/evaluate.ts";
 import { ModelLine } from "../src/eval/model-line.ts";
-import { hashOf } from "../src/eval/plan.ts";
-import { readRunLog } from "../src/eval/run-log.ts";
 import type { SettingsInput } from "../src/eval/settings.ts";
 import { atRandom, informed, scriptedModel } from "../test/support/scripted-model.ts";
 import { type Script, startScriptedServer } from "../test/support/scripted-server.ts";
 
-const [folder = "../shared/data/nyc", part] = process.argv.slice(2);
+const [folder = "../shared/data/nyc"] = process.argv.slice(2);
 const files = ["train.csv", "val.csv", "test.csv"].map((name) => join(folder, name));
 const dataset = await readDataset(files);
-const CONCURRENCY = 16;
-const DELAY_MS = 200;
 /** The same for every run, so that `local` differs from `hybrid` by the model alone. */
 const LESSON_LAG = 128;
 
 /** One evaluation of the validation trip ends, with a reply cache on disk that starts empty. */
 async function run(settings: Partial<SettingsInput>, script?: Script) {
   const workspace = await mkdtemp(join(tmpdir(), "whither-"));
-  const timesMs: number[] = [];
-  const server = await startScriptedServer(async (request) => {
-    timesMs.push(performance.now());
-    const reply = await script!(request);
-    timesMs.push(performance.now());
-    return reply;
-  });
+  const server = await startScriptedServer((request) => script!(request));
   const line = new ModelLine(workspace);
-  const out = join(workspace, "run.jsonl");
-  const models = script && { model: "scripted", baseUrl: server.url, concurrency: CONCURRENCY, streamTokens: false };
+  const models = script && { model: "scripted", baseUrl: server.url, concurrency: 16, streamTokens: false };
   const summary = await evaluate(
     { files, protocol: "trip-end", split: "val", models, ...settings },
-    { out, read: async () => dataset, connect: line.connect },
+    { read: async () => dataset, connect: line.connect },
   );
-  const results = hashOf((await readRunLog(out)).lines.map(({ places }) => places));
   await Promise.all([server.close(), line.close()]);
   await rm(workspace, { recursive: true });
-  return {
-    ...summary,
-    results,
-    spent: server.tokens,
-    requests: server.requests.length,
-    busyMs: timesMs.at(-1)! - timesMs[0]!,
-  };
+  return { ...summary, spent: server.tokens };
 }
 
 /** A model that has been told every answer. It knows a case by its time, and the place by its category and distance. */
@@ -63,54 +43,20 @@ function oracle(): Script {
   return scriptedModel(informed(({ text }) => truths.get(/next visit: (.*)/.exec(text)![1]!)));
 }
 
-if (part !== "throughput") {
-  const rows = [];
-  const scripts = { none: undefined, random: scriptedModel(atRandom(1)), informed: oracle() };
-  const runs = [
-    { topology: "intent-poi", fit: false, model: "random", script: scripts.random },
-    ...[false, true].flatMap((fit) =>
-      Object.entries(scripts).map(([model, script]) => ({ topology: "full", fit, model, script })),
-    ),
-  ];
-  for (const { topology, fit, model, script } of runs) {
-    const { n, acc1, mrr20, askedRate, fallbackRate, spent } = await run(
-      { topology, fit, lessonLag: LESSON_LAG },
-      script,
-    );
-    rows.push({ topology, fit, model, n, acc1, mrr20, askedRate, fallbackRate, tokensPerCase: Math.round(spent / n) });
-    console.error(JSON.stringify(rows.at(-1)));
-  }
-  console.table(rows);
+const rows = [];
+const scripts = { none: undefined, random: scriptedModel(atRandom(1)), informed: oracle() };
+const runs = [
+  { topology: "intent-poi", fit: false, model: "random", script: scripts.random },
+  ...[false, true].flatMap((fit) =>
+    Object.entries(scripts).map(([model, script]) => ({ topology: "full", fit, model, script })),
+  ),
+];
+for (const { topology, fit, model, script } of runs) {
+  const { n, acc1, mrr20, askedRate, fallbackRate, spent } = await run(
+    { topology, fit, lessonLag: LESSON_LAG },
+    script,
+  );
+  rows.push({ topology, fit, model, n, acc1, mrr20, askedRate, fallbackRate, tokensPerCase: Math.round(spent / n) });
+  console.error(JSON.stringify(rows.at(-1)));
 }
-
-if (part !== "blend") {
-  const rows = [];
-  const random = seededRandom(1);
-  const after =
-    (delayMs: () => number): Script =>
-    (request) =>
-      sleep(delayMs()).then(() => scriptedModel(atRandom(1))(request));
-  for (const [topology, limit] of [
-    ["intent-poi", 600],
-    ["zhmf", 400],
-    ["full", 1400],
-  ] as const) {
-    const steady = await run(
-      { topology, limit, fit: false },
-      after(() => DELAY_MS),
-    );
-    const erratic = await run(
-      { topology, limit, fit: false },
-      after(() => 50 * random() ** 3),
-    );
-    const ofIdeal = Number(((steady.requests * DELAY_MS) / CONCURRENCY / steady.busyMs).toFixed(2));
-    rows.push({
-      topology,
-      n: steady.n,
-      requests: steady.requests,
-      ofIdeal,
-      sameWithRandomDelays: steady.results === erratic.results,
-    });
-  }
-  console.table(rows);
-}
+console.table(rows);

@@ -46,7 +46,8 @@ function generated(cities: number, options: CityOptions): Workload {
 /** `data` holds nyc/ and cases/. */
 export function workloadsIn(data: string): Record<string, Workload> {
   return {
-    small: generated(1, { residents: 40, days: 56 }),
+    // Its earlier visits have no past to ask about.
+    small: (store, count) => generated(1, { residents: 40, days: 56 })(store, Math.min(count, 2000)),
     async "new-york"(store, count) {
       await importFiles(
         store,
