@@ -21,7 +21,7 @@ const LESSON_LAG = 128;
 /** One evaluation of the validation trip ends, with a reply cache on disk that starts empty. */
 async function run(settings: Partial<SettingsInput>, script?: Script) {
   const workspace = await mkdtemp(join(tmpdir(), "whither-"));
-  const server = await startScriptedServer((request) => script!(request));
+  const server = await startScriptedServer(script!);
   const line = new ModelLine(workspace);
   const models = script && { model: "scripted", baseUrl: server.url, concurrency: 16, streamTokens: false };
   const summary = await evaluate(

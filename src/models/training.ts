@@ -40,7 +40,7 @@ const EXPLORED_SHARE = 0.6;
 const WEIGHT_DECAY = 0.08;
 const PEERS = peerOptionsSchema.parse({});
 
-export function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
+function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
   const { user, offsetMin } = stop;
   const last = view.before(stop.atMs).visitsBy(user).at(-1);
   // With the time hidden, the view ends at the last visit: other people's later visits would give the time away.

@@ -32,8 +32,9 @@ async function keysWhere(
 }
 
 /**
- * Everything but visits and places is derived, and all but the snapshot is kept as JSON. So no table needs to know what its rows mean:
- * a row goes if it is the user's, or if its text holds a word that the workspace knew only through that user.
+ * Everything but visits and places is derived, and all but the snapshot is kept as JSON. So no table needs to know
+ * what its rows mean: a row goes if it is the user's, or if its text holds a word that the workspace knew only through
+ * that user.
  */
 export async function forget(backend: Backend, user: string): Promise<Forgotten> {
   // Also beforehand, or a worker could cache a reply about this user just after the others went.

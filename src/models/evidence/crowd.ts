@@ -52,28 +52,28 @@ export interface Onward {
 }
 
 export function measureOnward({ view, user, last, timed, gapHours }: Present): Onward {
-  const [counts, afterSameGap, afterSameRoute, origins] = [
-    new Tally<Place>(),
-    new Tally<Place>(),
-    new Tally<Place>(),
-    new Tally<Place>(),
-  ];
+  const onward: Onward = {
+    counts: new Tally(),
+    afterSameGap: new Tally(),
+    afterSameRoute: new Tally(),
+    origins: new Tally(),
+  };
   const likeness = (stop: Stop) =>
     timed ? gapLikeness(gapHoursBefore(stop), gapHours) : bump(gapHoursBefore(stop), 6);
   const cameFrom = last?.previous?.place;
   for (const stop of last ? view.visitsAfter(last.place).last(DEPARTURES_READ) : []) {
     if (stop.user === user) continue;
     const weight = likeness(stop);
-    counts.add(stop.place);
-    afterSameGap.add(stop.place, weight);
+    onward.counts.add(stop.place);
+    onward.afterSameGap.add(stop.place, weight);
     const arrival = stop.previous!;
     const origin = arrival.previous?.place;
     if (!origin) continue;
-    origins.add(origin, likeness(arrival) + 0.1 * bump(gapHoursBefore(arrival), 6));
+    onward.origins.add(origin, likeness(arrival) + 0.1 * bump(gapHoursBefore(arrival), 6));
     const apartKm = cameFrom ? chordKm(origin, cameFrom) : Number.NaN;
-    if (apartKm < 2) afterSameRoute.add(stop.place, (weight + 0.1) * bump(apartKm, 0.4));
+    if (apartKm < 2) onward.afterSameRoute.add(stop.place, (weight + 0.1) * bump(apartKm, 0.4));
   }
-  return { counts, afterSameGap, afterSameRoute, origins };
+  return onward;
 }
 
 /** A place with the square root of its recent number of distinct visitors. */

@@ -1,5 +1,6 @@
 import type { Profile } from "../../core/decisions.ts";
 import { chordKm, distanceKm } from "../../core/geo.ts";
+import type { Tally } from "../../core/tally.ts";
 import type { Place } from "../../core/view.ts";
 import { counted, formatDistance } from "../../core/wording.ts";
 import { type Character, characterOf } from "../evidence/character.ts";
@@ -46,6 +47,9 @@ export function describePlaces(pool: readonly Place[], situation: Situation, pro
 }
 
 const CATEGORY_KERNELS: KernelName[] = ["season", "fewVisits", "today", "routine"];
+
+/** A place's share of some moves, held back where they are few. */
+const rootShare = (moves: Tally<Place>, place: Place) => Math.sqrt((16 * moves.count(place)) / (moves.total + 1));
 
 /** How much further from the place before last a candidate lies, for each km travelled: 1 is straight on. */
 function onwardness({ place, awayKm }: PlaceCandidate, { present: { last } }: Situation): number {
@@ -94,15 +98,9 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
     ({ place }, { onward: { counts } }) =>
       counts.count(place) > 1 && `${counts.count(place)} of other people's last ${counts.total} moves from there`,
   ),
-  feature("onwardShare", ({ place }, { onward: { afterSameGap } }) =>
-    Math.sqrt((16 * afterSameGap.count(place)) / (afterSameGap.total + 1)),
-  ),
-  feature("onwardByRoute", ({ place }, { onward: { afterSameRoute } }) =>
-    Math.sqrt((16 * afterSameRoute.count(place)) / (afterSameRoute.total + 1)),
-  ),
-  feature("originShare", ({ place }, { onward: { origins } }) =>
-    Math.sqrt((16 * origins.count(place)) / (origins.total + 1)),
-  ),
+  feature("onwardShare", ({ place }, { onward }) => rootShare(onward.afterSameGap, place)),
+  feature("onwardByRoute", ({ place }, { onward }) => rootShare(onward.afterSameRoute, place)),
+  feature("originShare", ({ place }, { onward }) => rootShare(onward.origins, place)),
   feature("companyJustNow", ({ place }, { company }) => 2 * Math.sqrt(company.justNow.count(place))),
   feature("companyLately", ({ place }, { company }) => 2 * Math.sqrt(company.lately.count(place))),
   feature("nearCompany", ({ place }, { company }) => 2 * Math.sqrt(weightAround(place, company.now, 0.4))),

@@ -1,4 +1,3 @@
-/** A folder that is removed when the test ends. */
 export function visit(user, place, atMs, more = {}) {
   return { user, place, atMs, offsetMin: -300, lat: null, lon: null, category: null, name: null, trip: null, ...more };
 }
