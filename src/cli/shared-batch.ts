@@ -6,6 +6,7 @@ import { WhitherError } from "../core/errors.ts";
 import type { QueryInput } from "../core/query.ts";
 import { IN_MEMORY } from "../data/store/sqlite.ts";
 import type { Whither } from "../engine/whither.ts";
+import { outputLines } from "./output-lines.ts";
 
 /** Fewer than this do not repay a process's start and warming up. */
 const QUERIES_EACH = 750;
@@ -27,16 +28,6 @@ async function processesFor(whither: Whither, count: number, { workspace, topolo
   return Math.max(1, Math.min(count, jobs ?? Math.min(room, Math.floor(count / QUERIES_EACH))));
 }
 
-/** Unlike readline, this drops the half line of a process that was killed, and does not split at U+2028. */
-async function* wholeLines(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-  let rest = "";
-  for await (const chunk of chunks) {
-    const lines = (rest + chunk).split("\n");
-    rest = lines.pop()!;
-    yield* lines;
-  }
-}
-
 function startHelper(queries: QueryInput[], { workspace, topology }: Batch) {
   const args = ["predict", "--batch", "-", "--jobs", "1", ...(topology ? ["--topology", topology.name] : [])];
   const child = spawn(process.execPath, [...process.execArgv, process.argv[1]!, ...args], {
@@ -47,7 +38,7 @@ function startHelper(queries: QueryInput[], { workspace, topology }: Batch) {
   // A helper that fails is noticed by its missing answers.
   child.on("error", () => {});
   child.stdin.on("error", () => {}).end(queries.map((query) => JSON.stringify(query)).join("\n"));
-  return { child, lines: wholeLines(child.stdout.setEncoding("utf8")) };
+  return { child, lines: outputLines(child) };
 }
 
 export async function* asJson(values: AsyncIterable<unknown>): AsyncGenerator<string> {

@@ -57,7 +57,16 @@ test("a batch shared among processes gives the answers of one, in order", async 
     [{ user: "line\u2028break" }, ...queries, { user: "a\u2028b" }].map((query) => JSON.stringify(query)).join("\n"),
   );
   async function answers(jobs) {
-    const { stdout } = await whither("predict", "--batch", pathOf("long"), "--topology", "zhmf", "--jobs", jobs);
+    const { code, stdout, stderr } = await whither(
+      "predict",
+      "--batch",
+      pathOf("long"),
+      "--topology",
+      "zhmf",
+      "--jobs",
+      jobs,
+    );
+    expect(code, stderr).toBe(0);
     return stdout
       .trim()
       .split("\n")
