@@ -1,10 +1,10 @@
 import { tree } from "@jax-js/jax";
 import type { Progress } from "../core/fitted.ts";
 import type { Random } from "../core/random.ts";
-import { best } from "../core/sorted.ts";
 import type { Stop, View } from "../core/view.ts";
+import { chooseTemperature, isClearlyLower, lossesOf, mean, type Scored } from "./calibration.ts";
 import { loadNetworks, type Networks, SHIPPED, saveNetworks } from "./local-model.ts";
-import { scoreChoice, softmax } from "./neural/choice-network.ts";
+import { scoreChoice } from "./neural/choice-network.ts";
 import type { Weights } from "./neural/tensors.ts";
 import { examplesOf, type TrainingCase, trainNetworks, USUAL_FRAMING, untrainedNetworks } from "./training.ts";
 
@@ -15,7 +15,6 @@ const MAX_TAIL = 2000;
 const TAIL_SHARE = 0.15;
 /** Fewer held-out visits than this cannot tell two models apart. */
 export const MIN_TAIL = 100;
-const TEMPERATURES = [1, 0.95, 1.05, 0.9, 1.1, 0.8, 1.2, 1.35, 1.5];
 
 export interface AdaptOptions {
   /** Train from random weights, for studies of users whom the shipped weights have seen. */
@@ -35,26 +34,11 @@ export interface Adaptation {
   loss: { shipped: number; adapted: number } | null;
 }
 
-type Scored = { scores: Float32Array; answer: number };
-
 function scoreTail(networks: Networks, tail: TrainingCase[]): Scored[] {
   return tail.map((item) => {
     const { ranker } = examplesOf(item, USUAL_FRAMING, networks.intention);
     return { scores: scoreChoice(networks.ranker, ranker), answer: ranker.answer! };
   });
-}
-
-function lossesOf(scored: Scored[], temperature = 1): number[] {
-  return scored.map(({ scores, answer }) => -Math.log(softmax(scores.map((score) => score / temperature))[answer]!));
-}
-
-const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
-
-/** Whether paired losses favour the challenger by more than so many standard errors. */
-function isClearlyLower(challenger: number[], holder: number[], errors: number): boolean {
-  const gains = holder.map((loss, at) => loss - challenger[at]!);
-  const gain = mean(gains);
-  return gain > errors * Math.sqrt(mean(gains.map((value) => (value - gain) ** 2)) / gains.length);
 }
 
 /** Adapts the shipped networks to the visits in a view, and keeps the result only if its last visits bear it out. */
@@ -88,10 +72,7 @@ export async function adaptNetworks(view: View, { fromScratch, random, progress 
   const networks = isKept ? saveNetworks(adapted) : null;
   tree.dispose([shipped.intention, shipped.ranker, adapted.intention, adapted.ranker]);
 
-  const kept = isKept ? after : before;
-  const [coolest] = best(TEMPERATURES, 1, (temperature) => -mean(lossesOf(kept, temperature)));
-  // The best of many wins by chance more often, so it must win by more.
-  const temperature = isClearlyLower(lossesOf(kept, coolest), lossesOf(kept), 2) ? coolest! : 1;
+  const temperature = chooseTemperature(isKept ? after : before);
   const loss = { shipped: mean(lossesOf(before)), adapted: mean(lossesOf(after)) };
   return { tail, trainedOn: cases.length, networks, temperature, loss };
 }
