@@ -23,19 +23,18 @@ export type RunContext = {
   onRanking?: (ranking: Ranking) => void;
 };
 
-/** Studio reuses threads, so a run starts by clearing the last one's question and decisions. */
-const CLEARED = { profile: null, intent: null, plan: null, ranking: null, critique: null, prediction: null };
-
-/** LangGraph validates every write, so only the fields that were given are cleared. */
-function clearedOf(given: object): Update {
-  return Object.fromEntries(Object.entries(given).flatMap(([key, value]) => (value == null ? [] : [[key, null]])));
-}
+/**
+ * Studio reuses threads, so a run starts by clearing the last one's question and decisions. Fields that were never
+ * given are set too, since LangGraph throws and catches an error at each read of an empty one.
+ */
+const NO_QUESTION = { at: null, recent: null, top: null, new: null, asOf: null };
+const NO_DECISIONS = { profile: null, intent: null, plan: null, ranking: null, critique: null, prediction: null };
 
 /** Fixes the query's cutoff. It must run before any agent. */
 export function openNode({ world }: Services): Node {
   return async ({ user, at, recent, top, new: onlyNew, asOf }, { context }) => ({
-    ...CLEARED,
-    ...clearedOf({ at, recent, top, new: onlyNew, asOf }),
+    ...NO_QUESTION,
+    ...NO_DECISIONS,
     query:
       context?.resolved ?? (await world.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput)),
     notes: new Overwrite({}),

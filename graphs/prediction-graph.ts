@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
 import { queryInputSchema } from "../src/core/query.ts";
 import { untraced } from "../src/core/untraced.ts";
-import { agentNode, asBallot, fused, type Node, openNode, reportNode, type Update } from "./nodes.ts";
+import { agentNode, asBallot, fused, type Node, openNode, reportNode } from "./nodes.ts";
 import { outputSchema, type State, stateSchema, uncheckedState } from "./state.ts";
 import type { Topology } from "./topology.ts";
 import { findAgent, isPoll, OPEN, REPORT, stagesOf } from "./wiring.ts";
@@ -22,18 +22,18 @@ export interface GraphOptions {
 
 const DEFAULT_RECURSION_LIMIT = 25;
 
-/** A node that calls no model and never interrupts, so it can do without the ambient context that LangChain sets up. */
-class PlainNode extends Runnable<State, Update> {
+/** A node or route that calls no model and never interrupts, so it can do without LangChain's ambient context. */
+class PlainStep<Output> extends Runnable<State, Output> {
   readonly lc_namespace = ["whither"];
-  readonly #node: Node;
+  readonly #step: (state: State, config: RunnableConfig) => Promise<Output>;
 
-  constructor(node: Node) {
+  constructor(step: (state: State, config: RunnableConfig) => Promise<Output>) {
     super();
-    this.#node = node;
+    this.#step = step;
   }
 
-  invoke(state: State, config: RunnableConfig = {}): Promise<Update> {
-    return this.#node(state, config);
+  invoke(state: State, config: RunnableConfig = {}): Promise<Output> {
+    return this.#step(state, config);
   }
 }
 
@@ -76,7 +76,7 @@ export function buildPredictionGraph(topology: Topology, services: Services, opt
   const stages = nodes.map((stage) => stage.map(([node]) => node));
   const isTrusted = options.sealed && topology.agents.length === 0;
   const state = isTrusted ? (uncheckedState as unknown as typeof stateSchema) : stateSchema;
-  const runnable = (node: Node) => (isTrusted && !services.models ? (new PlainNode(node) as unknown as Node) : node);
+  const runnable = (node: Node) => (isTrusted && !services.models ? (new PlainStep(node) as unknown as Node) : node);
   const graph = new StateGraph({ state, input: inputSchemaWith(options.example), output: outputSchema })
     .addNode(nodes.flat().map(([name, node]): [string, Node] => [name, runnable(node)]))
     .addEdge(START, stages[0]![0]!);
@@ -91,7 +91,7 @@ export function buildPredictionGraph(topology: Topology, services: Services, opt
       Object.fromEntries(targets.map((target) => [targets.length > 1 ? `${verdict} ${target}` : verdict, target]));
     const retry = labelled("retry", stages.find((names) => names.includes(loop.to))!);
     const accept = labelled("accept", next);
-    const route = (state: State) => Object.keys(goesBack(topology, loop.from, state) ? retry : accept);
+    const route = new PlainStep(async (state) => Object.keys(goesBack(topology, loop.from, state) ? retry : accept));
     graph.addConditionalEdges(loop.from, route, { ...retry, ...accept });
   }
 

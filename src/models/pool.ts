@@ -2,10 +2,11 @@ import type { Categories, Profile } from "../core/decisions.ts";
 import { best } from "../core/sorted.ts";
 import { getOrCreate, type Tally } from "../core/tally.ts";
 import type { Place } from "../core/view.ts";
-import { type Hotspot, hotspotsIn } from "./evidence/crowd.ts";
+import { hotspotsIn } from "./evidence/crowd.ts";
 import { HABIT_WINDOW } from "./evidence/habits.ts";
 import { bump } from "./evidence/present.ts";
-import { type Anchor, closenessTo, promiseOf, type Situation } from "./evidence/situation.ts";
+import type { Situation } from "./evidence/situation.ts";
+import { closenessTo, type Weighted } from "./evidence/weighted.ts";
 import { peerHaunts } from "./peers.ts";
 
 /** The most places from each source. With the row for "somewhere else", pools fill the network's 96 or 192 rows. */
@@ -39,7 +40,7 @@ export function poolSizeOf({ wide, onlyNew }: Pick<PoolRequest, "wide" | "onlyNe
 
 /** The places worth weighing: the user's own, then where others go next, then what is near, popular and planned. */
 export function buildPool(situation: Situation, request: PoolRequest): Place[] {
-  const { present, habits, onward, company, anchors } = situation;
+  const { present, habits, onward, company, own, anchors } = situation;
   const { view, last } = present;
   const size = poolSizeOf(request);
   const haunts = peerHaunts(present, request.profile);
@@ -50,27 +51,27 @@ export function buildPool(situation: Situation, request: PoolRequest): Place[] {
     for (const place of places) if (place && pool.size < limit && !isBarred(place)) pool.add(place);
   };
   const keys = (entries: (readonly [Place, unknown])[]) => entries.map(([place]) => place);
+  const placesOf = (weighted: Weighted[]) => weighted.map(({ place }) => place);
 
-  const near: Anchor[] = last ? [[last.place, 0.02]] : [];
-  const own = best(habits.places, size.own, ([place, habit]) => promiseOf(habit, habits) + closenessTo(near, place));
-  add(keys(own), size.own);
+  const near = last ? [{ place: last.place, weight: 0.02 }] : [];
+  add(placesOf(best(own, size.own, ({ place, weight }) => weight + closenessTo(near, place))), size.own);
   add(keys(company.now.top(6)), 4);
   add(keys(company.lately.top(4)), 2);
   add(keys(onward.afterSameGap.top(2 * size.onward)), size.onward);
   if (last) add(view.nearest(last.place, size.nearest), size.nearest);
   add(haunts.keys(), size.haunts);
   add(keys(onward.origins.top(3 * size.origins)), size.origins);
-  for (const [anchor] of anchors.slice(0, 3)) add(view.nearest(anchor, 2 * size.nearAnchor), size.nearAnchor);
+  for (const { place } of anchors.slice(0, 3)) add(view.nearest(place, 2 * size.nearAnchor), size.nearAnchor);
   add(request.profile?.peerVisits.map(({ place }) => view.place(place)) ?? [], 2);
 
-  const hotspots = hotspotsAround(situation, request).filter(([place]) => !pool.has(place) && !isBarred(place));
+  const hotspots = hotspotsAround(situation, request).filter(({ place }) => !pool.has(place) && !isBarred(place));
   const appeal = appealOf(situation, request.categories, haunts);
   if (request.focus) {
     add(habits.categories.get(request.focus)?.places.toReversed() ?? [], FOCUS_PLACES);
-    const focused = hotspots.filter(([place]) => place.category === request.focus);
-    add(keys(best(focused, FOCUS_PLACES, appeal)), FOCUS_PLACES);
+    const focused = hotspots.filter(({ place }) => place.category === request.focus);
+    add(placesOf(best(focused, FOCUS_PLACES, appeal)), FOCUS_PLACES);
   }
-  add(keys(best(hotspots, size.total - pool.size, appeal)), Infinity);
+  add(placesOf(best(hotspots, size.total - pool.size, appeal)), Infinity);
   // Where the user's surroundings are thin or unknown, the latest visits anywhere fill what is left.
   if (pool.size < size.total) {
     const latest = view.visits().last(4 * size.total);
@@ -79,16 +80,16 @@ export function buildPool(situation: Situation, request: PoolRequest): Place[] {
   return [...pool];
 }
 
-function hotspotsAround({ present, anchors }: Situation, { profile, wide }: PoolRequest): Hotspot[] {
+function hotspotsAround({ present, anchors }: Situation, { profile, wide }: PoolRequest): Weighted[] {
   const { view, last } = present;
   const start = last ?? view.visits().at(-1);
   const cells = new Set([
     ...(start ? [start.place.cell] : []),
-    ...anchors.slice(0, 2).map(([place]) => place.cell),
+    ...anchors.slice(0, 2).map(({ place }) => place.cell),
     ...(profile?.area.slice(0, wide ? 5 : 1) ?? []),
   ]);
-  const hotspots: Hotspot[][] = [...cells].map((cell) => hotspotsIn(cell, view).slice(0, wide ? Infinity : 160));
-  return ([] as Hotspot[]).concat(...hotspots);
+  const hotspots: Weighted[][] = [...cells].map((cell) => hotspotsIn(cell, view).slice(0, wide ? Infinity : 160));
+  return ([] as Weighted[]).concat(...hotspots);
 }
 
 /** Popularity, also among peers, times closeness times how well the category fits the plan and the hour. */
@@ -96,16 +97,16 @@ function appealOf(
   { present, anchors, rhythm }: Situation,
   categories: Categories,
   haunts: Tally<Place>,
-): (hotspot: Hotspot) => number {
+): (hotspot: Weighted) => number {
   const stayingNear = 0.1 + 2 * bump(present.gapHours, 1.5);
-  const around: Anchor[] = present.last ? [[present.last.place, stayingNear], ...anchors] : [];
+  const around = present.last ? [{ place: present.last.place, weight: stayingNear }, ...anchors] : [];
   const planned = new Map(categories.map(({ category, probability }) => [category, probability]));
   const fits = new Map<string, number>();
   const fitOf = (category: string) => {
     const { share, hourLift } = rhythm.of(category);
     return hourLift * Math.min(4, 1 + (planned.get(category) ?? 0) / share) ** 0.5;
   };
-  return ([place, draw]) =>
+  return ({ place, weight: draw }) =>
     draw *
     draw *
     (1 + 15 * haunts.count(place)) *

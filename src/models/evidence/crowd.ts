@@ -4,6 +4,7 @@ import { DAY_MS, HOUR_MS, hoursApart } from "../../core/time.ts";
 import type { Place, Stop, Trail, View } from "../../core/view.ts";
 import { bump, gapHoursBefore, gapLikeness, type Present } from "./present.ts";
 import { snapshotOf } from "./snapshot.ts";
+import type { Weighted } from "./weighted.ts";
 
 const ARRIVALS_READ = 8;
 const DEPARTURES_READ = 128;
@@ -76,10 +77,7 @@ export function measureOnward({ view, user, last, timed, gapHours }: Present): O
   return onward;
 }
 
-/** A place with the square root of its recent number of distinct visitors. */
-export type Hotspot = readonly [place: Place, draw: number];
-
-function hotspotsUpTo(stop: Stop, earlier: View): Hotspot[] {
+function hotspotsUpTo(stop: Stop, earlier: View): Weighted[] {
   const visitors = new Map<Place, Set<string>>();
   const draws = new Tally<Place>();
   for (const { place, user, atMs } of [stop, ...earlier.visitsInCell(stop.place.cell).last(8192).reverse()]) {
@@ -87,10 +85,11 @@ function hotspotsUpTo(stop: Stop, earlier: View): Hotspot[] {
     if (!seen.has(user)) draws.add(place, 0.25 + bump((stop.atMs - atMs) / DAY_MS, 30));
     seen.add(user);
   }
-  return draws.top(384).map(([place, draw]) => [place, Math.sqrt(draw)]);
+  return draws.top(384).map(([place, draw]) => ({ place, weight: Math.sqrt(draw) }));
 }
 
-export function hotspotsIn(cell: string, view: View): Hotspot[] {
+/** A cell's busiest places, each weighted by the square root of its recent number of distinct visitors. */
+export function hotspotsIn(cell: string, view: View): Weighted[] {
   const snapshot = snapshotOf(view.visitsInCell(cell), 256);
   return snapshot ? view.derive(snapshot, hotspotsUpTo) : [];
 }

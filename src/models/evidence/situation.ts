@@ -1,21 +1,17 @@
-import { chordKm } from "../../core/geo.ts";
 import type { Scene } from "../../core/scene.ts";
 import { SideSlot } from "../../core/side-slot.ts";
 import { best } from "../../core/sorted.ts";
 import { getOrCreate } from "../../core/tally.ts";
-import type { Place } from "../../core/view.ts";
 import { type Company, measureCompany } from "./company.ts";
 import { measureOnward, type Onward } from "./crowd.ts";
 import { type Habit, type Habits, measureHabits, shareOf } from "./habits.ts";
 import { KERNEL } from "./kernels.ts";
 import { type Present, presentOf } from "./present.ts";
 import { measureRhythm, type Rhythm } from "./rhythm.ts";
+import type { Weighted } from "./weighted.ts";
 
 const ANCHORS = 6;
 const TERRITORY = 16;
-
-/** A place that the user is likely to be around, with a weight. */
-export type Anchor = readonly [place: Place, weight: number];
 
 /** The evidence that the local agents share, gathered once for each query. */
 export interface Situation {
@@ -24,9 +20,14 @@ export interface Situation {
   rhythm: Rhythm;
   onward: Onward;
   company: Company;
-  anchors: Anchor[];
+  /** `company.now` as a list. */
+  companyNow: Weighted[];
+  /** The user's places, each weighted by its promise. */
+  own: Weighted[];
+  /** The places that the user is likeliest to be around. */
+  anchors: Weighted[];
   /** The anchors, and the next likeliest places. */
-  territory: Anchor[];
+  territory: Weighted[];
 }
 
 const PROMISING = [KERNEL.season, KERNEL.manyVisits, KERNEL.partOfDay, KERNEL.weeklyRoutine, KERNEL.afterCategory];
@@ -38,28 +39,20 @@ export function promiseOf({ sums }: Habit, { totals }: Habits): number {
   return promise / PROMISING.length;
 }
 
-/** 1 at an anchor that has all the weight, falling with distance. */
-export function closenessTo(anchors: readonly Anchor[], place: Place): number {
-  let closeness = 0;
-  for (const [anchor, weight] of anchors) {
-    const spread = 1 + chordKm(anchor, place) / 0.5;
-    closeness += weight / (spread * spread) || 0;
-  }
-  return closeness;
-}
-
 function gather(scene: Pick<Scene, "view" | "query">): Situation {
   const present = presentOf(scene);
   const habits = measureHabits(present);
-  const territory = best(habits.places, TERRITORY, ([, habit]) => promiseOf(habit, habits)).map(
-    ([place, habit]): Anchor => [place, promiseOf(habit, habits)],
-  );
+  const company = measureCompany(present);
+  const own = Array.from(habits.places, ([place, habit]) => ({ place, weight: promiseOf(habit, habits) }));
+  const territory = best(own, TERRITORY, ({ weight }) => weight);
   return {
     present,
     habits,
     rhythm: measureRhythm(present),
     onward: measureOnward(present),
-    company: measureCompany(present),
+    company,
+    companyNow: Array.from(company.now, ([place, weight]) => ({ place, weight })),
+    own,
     anchors: territory.slice(0, ANCHORS),
     territory,
   };

@@ -4,7 +4,8 @@ import { UNCATEGORISED } from "../../core/view.ts";
 import { shareOf } from "../evidence/habits.ts";
 import { KERNEL, type KernelName } from "../evidence/kernels.ts";
 import { gapHoursBefore, type Present } from "../evidence/present.ts";
-import { closenessTo, type Situation } from "../evidence/situation.ts";
+import type { Situation } from "../evidence/situation.ts";
+import { closenessTo } from "../evidence/weighted.ts";
 import { type Feature, feature, padded, squash, writeFeatures } from "./feature.ts";
 
 /** How this run was set up, so that one network serves topologies with and without each agent. */
@@ -54,7 +55,7 @@ export const CONTEXT_FEATURES: Feature<Setting>[] = [
   ofLast("lastWasNew", (last, { habits }) => Number(habits.places.get(last.place)?.first === last)),
   ofLast("lastReturnRate", ({ place }, { rhythm }) => 3 * rhythm.of(place.category).returnRate - 1),
   ofLast("lastCloseness", ({ place }, { anchors }) => 2 * Math.sqrt(closenessTo(anchors, place))),
-  ofLast("awayFromBase", ({ place }, { anchors }) => squash(chordKm(anchors[0]![0], place))),
+  ofLast("awayFromBase", ({ place }, { anchors }) => squash(chordKm(anchors[0]!.place, place))),
   ...NOVELTY.map((name) =>
     of(`${name}Novelty`, ({ habits }) => 2 * shareOf(habits.firstVisits, habits.totals, KERNEL[name])),
   ),

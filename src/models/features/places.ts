@@ -7,9 +7,9 @@ import { type Character, characterOf } from "../evidence/character.ts";
 import { type Crowd, measureCrowd } from "../evidence/crowd.ts";
 import { type Habit, shareOf } from "../evidence/habits.ts";
 import { KERNEL, type KernelName } from "../evidence/kernels.ts";
-import { bump } from "../evidence/present.ts";
 import type { CategoryRhythm } from "../evidence/rhythm.ts";
-import { type Anchor, closenessTo, type Situation } from "../evidence/situation.ts";
+import type { Situation } from "../evidence/situation.ts";
+import { closenessTo, weightAround } from "../evidence/weighted.ts";
 import { peerHaunts } from "../peers.ts";
 import { type Feature, feature, RHYTHM_FEATURES, squash, TIMING_FEATURES } from "./feature.ts";
 
@@ -59,20 +59,13 @@ function onwardness({ place, awayKm }: PlaceCandidate, { present: { last } }: Si
 
 /** How far out of the way a candidate lies, on the way from the last place to one of the user's usual ones. */
 function detour({ place, awayKm }: PlaceCandidate, { anchors, present: { last } }: Situation, rank: number): number {
-  const goal = anchors[rank]?.[0];
+  const goal = anchors[rank]?.place;
   return last && goal ? squash(10 * (awayKm + chordKm(place, goal) - chordKm(last.place, goal))) - 1 : 0;
-}
-
-/** The weight of other places that lie within about `widthKm` of a candidate. */
-function weightAround(place: Place, others: Iterable<Anchor>, widthKm: number): number {
-  let sum = 0;
-  for (const [other, weight] of others) if (other !== place) sum += weight * bump(chordKm(other, place), widthKm);
-  return sum;
 }
 
 function nearestOwnKm({ place }: PlaceCandidate, { territory }: Situation): number {
   let nearest = Infinity;
-  for (const [own] of territory) if (own !== place) nearest = Math.min(nearest, chordKm(own, place));
+  for (const { place: own } of territory) if (own !== place) nearest = Math.min(nearest, chordKm(own, place));
   return nearest;
 }
 
@@ -103,7 +96,7 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("originShare", ({ place }, { onward }) => rootShare(onward.origins, place)),
   feature("companyJustNow", ({ place }, { company }) => 2 * Math.sqrt(company.justNow.count(place))),
   feature("companyLately", ({ place }, { company }) => 2 * Math.sqrt(company.lately.count(place))),
-  feature("nearCompany", ({ place }, { company }) => 2 * Math.sqrt(weightAround(place, company.now, 0.4))),
+  feature("nearCompany", ({ place }, { companyNow }) => 2 * Math.sqrt(weightAround(companyNow, place, 0.4))),
   feature("companyNow", ({ place }, { company }) => 2 * Math.sqrt(company.now.count(place))),
   feature("companyHaunt", ({ place }, { company }) => squash(company.haunts.count(place))),
 
@@ -121,7 +114,7 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("unusualMove", ({ awayKm }, { habits }) => Math.abs(2 * squash(awayKm) - habits.usualMove) / 2),
   feature("onwardness", onwardness),
   feature("closeToUsual", ({ place }, { anchors }) => 3 * Math.sqrt(Math.sqrt(closenessTo(anchors, place))) - 1),
-  feature("amongOwn", ({ place }, { territory }) => 4 * Math.sqrt(weightAround(place, territory, 0.25))),
+  feature("amongOwn", ({ place }, { territory }) => 4 * Math.sqrt(weightAround(territory, place, 0.25))),
   feature("nearestOwn", (candidate, situation) => squash(20 * nearestOwnKm(candidate, situation)) - 1),
   feature("detour", (candidate, situation) => detour(candidate, situation, 0)),
   feature("secondDetour", (candidate, situation) => detour(candidate, situation, 1)),
