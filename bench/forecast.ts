@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { DEFAULT_SEED, seededRandom, shuffled } from "../src/core/random.ts";
 import { getOrCreate } from "../src/core/tally.ts";
 import { DAY_MS, formatInstant, localHour } from "../src/core/time.ts";
-import { forecast } from "../src/engine/forecast.ts";
+import { forecast, forecastInputSchema } from "../src/engine/forecast.ts";
 import { Whither } from "../src/engine/whither.ts";
 import { quantile } from "../src/eval/metrics.ts";
 
@@ -60,15 +60,17 @@ const cases = view.users().flatMap((user) => {
 });
 const chosen = shuffled(cases, random).slice(0, Number(values.limit ?? Infinity));
 
-const byUser = new Map<string, Record<"forecast" | "lastWeek" | "real", Arrival[]>[]>();
-const minChance = values["min-chance"] === undefined ? undefined : Number(values["min-chance"]);
+const METHODS = ["forecast", "likelyOnly", "lastWeek"] as const;
+type Method = (typeof METHODS)[number];
+
+const byUser = new Map<string, Record<Method | "real", Arrival[]>[]>();
+const minChance = forecastInputSchema.shape.minChance.parse(values["min-chance"] && Number(values["min-chance"]));
 for (const { user, stops, day } of chosen) {
   const { visits } = await forecast(whither, { user, from: formatInstant(day * DAY_MS).slice(0, 10), minChance });
+  const listed = visits.map((visit) => ({ ...visit, hour: localHour({ ...visit, atMs: Date.parse(visit.at) }) }));
   getOrCreate(byUser, user, () => []).push({
-    forecast: visits.map(({ place, at, offsetMin }) => ({
-      place,
-      hour: localHour({ atMs: Date.parse(at), offsetMin }),
-    })),
+    forecast: listed,
+    likelyOnly: listed.filter(({ timeProbability }) => timeProbability >= minChance),
     lastWeek: stops.filter((stop) => stop.day === day - 7),
     real: stops.filter((stop) => stop.day === day),
   });
@@ -77,20 +79,20 @@ await whither.close();
 
 console.log(`${chosen.length} of ${cases.length} user-days, ${byUser.size} users`);
 const rows = Object.entries(RULES).flatMap(([rule, withinHours]) => {
-  const users = [...byUser.values()].map((days) => {
-    const of = (method: "forecast" | "lastWeek") => total(days.map((day) => score(day[method], day.real, withinHours)));
-    return { forecast: of("forecast"), lastWeek: of("lastWeek") };
-  });
-  const gains = Array.from({ length: RESAMPLES }, () => {
-    const drawn = users.map(() => users[Math.floor(random() * users.length)]!);
-    return f1(total(drawn.map((user) => user.forecast))) - f1(total(drawn.map((user) => user.lastWeek)));
-  });
-  const interval = [0.025, 0.975].map((share) => quantile(gains, share)!.toFixed(3)).join(" to ");
-  return (["forecast", "lastWeek"] as const).map((method) => {
-    const counts = total(users.map((user) => user[method]));
+  const countsByUser = (method: Method) =>
+    [...byUser.values()].map((days) => total(days.map((day) => score(day[method], day.real, withinHours))));
+  const baseline = countsByUser("lastWeek");
+  return METHODS.map((method) => {
+    const users = countsByUser(method);
+    const gains = Array.from({ length: RESAMPLES }, () => {
+      const drawn = users.map(() => Math.floor(random() * users.length));
+      return f1(total(drawn.map((at) => users[at]!))) - f1(total(drawn.map((at) => baseline[at]!)));
+    });
+    const interval = [0.025, 0.975].map((share) => quantile(gains, share)!.toFixed(3)).join(" to ");
+    const counts = total(users);
     const { matched, listed, real } = counts;
     const [precision, recall, F1] = [matched / listed, matched / real, f1(counts)].map((share) => +share.toFixed(3));
-    return { rule, method, listed, real, precision, recall, F1, "F1 gain, 95%": method === "forecast" ? interval : "" };
+    return { rule, method, listed, real, precision, recall, F1, "F1 gain, 95%": interval };
   });
 });
 console.table(rows);

@@ -42,7 +42,7 @@ export type ForecastInput = z.input<typeof forecastInputSchema>;
 const forecastVisitSchema = z.object({
   at: z.string().describe("In UTC."),
   offsetMin: z.number().describe("The user's clock then, in minutes east of UTC."),
-  timeProbability: z.number().describe("The share of like days that had a visit within an hour of this time."),
+  timeProbability: z.number().describe("The chance of a visit within an hour of this time."),
   place: predictedPlaceSchema.describe("Its probability assumes a visit at this time, after those listed before it."),
   alternatives: z.array(predictedPlaceSchema),
   confidence: z.number().describe("The product of the places' probabilities so far, so it only falls."),
@@ -71,11 +71,16 @@ export interface Forecaster {
 function timesWithin({ view, query }: Scene, start: Moment, endMs: number): (Moment & { chance: number })[] {
   const stops = view.visitsBy(query.user).last(Infinity);
   const today = localDay(start);
+  // The days since anyone's last visit are not yet in the log, which is not to say that the user stayed in.
+  const endDay = Math.min(
+    today,
+    1 + Math.max(...[view.visits(), stops].map((trail) => trail.at(-1)?.day ?? -Infinity)),
+  );
   const madeToday = stops.filter(({ day }) => day === today).map(({ hour }) => hour);
   const times = new Map<number, Moment & { chance: number }>();
   // The spare hour is for clocks that go forward on the way.
   for (let day = today; day <= localDay({ ...start, atMs: endMs + HOUR_MS }); day++) {
-    for (const { hour, chance } of usualTimes(stops, today, day)) {
+    for (const { hour, chance } of usualTimes(stops, endDay, day)) {
       if (day === today && claimVisit(madeToday, hour)) continue;
       const moment = placeTime({ wallMs: day * DAY_MS + Math.round(hour * HOUR_MS), offset: null }, query.user, view);
       if (moment.atMs >= start.atMs && moment.atMs < endMs) times.set(moment.atMs, { ...moment, chance });

@@ -53,6 +53,18 @@ it("does not forecast a visit that has just been made", async () => {
   expect(early.visits).toEqual([]);
 });
 
+it("follows the routine of a log that ended months ago, and doubts that of someone whom the log has lost", async () => {
+  const monday = { user: "ada", from: "2024-09-09T00:00" };
+  const { visits } = await forecast(await open(routine()), monday);
+  expect(visits.map(({ place }) => place.id)).toEqual(["station", "office", "gym"]);
+  expect(visits[0].timeProbability).toBeGreaterThan(0.75);
+
+  const other = { ...routine()[0], user: "bob", atMs: Date.parse("2024-03-24T18:00Z") };
+  const lost = await forecast(await open([...routine(), other]), { ...monday, from: "2024-03-25T00:00" });
+  expect(lost.visits[0].timeProbability).toBeLessThan(0.2);
+  expect(lost.notices).toEqual([expect.stringContaining("No visit is likely")]);
+});
+
 it("rolls the graph forward, with each forecast visit as a recent one", async () => {
   const whither = await open(city);
   const from = "2024-01-22T06:00:00Z";
