@@ -1,6 +1,7 @@
 // The built `whither import` on generated visits, against the least that any import must do. Each side is a whole
 // process, start-up included.
 // Usage: npm run build && tsx bench/import.ts [sqlite|postgres] [time|user] [ROWS...]
+
 import { spawnSync } from "node:child_process";
 import { createWriteStream, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -10,6 +11,7 @@ import { buildSync } from "esbuild";
 import { seededRandom } from "../src/core/random.ts";
 import { DAY_MS, formatInstant } from "../src/core/time.ts";
 import { openStore } from "../src/data/store/open.ts";
+import { CLI } from "../test/support/cli.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 
 const [database = "sqlite", order = "time", ...counts] = process.argv.slice(2);
@@ -86,7 +88,7 @@ async function compare(count: number) {
   }
   const workspace = (await postgres?.freshUrl()) ?? join(folder, `${count}`);
   const least = measured(bare, ...baseline);
-  const ours = measured("dist/src/cli/main.js", "import", csv, "--json", "--workspace", workspace);
+  const ours = measured(CLI, "import", csv, "--json", "--workspace", workspace);
   if (JSON.parse(ours.stdout).imported !== count) throw new Error(`Not every row was imported: ${ours.stdout}`);
   const rounded = (figures: Record<string, number>) =>
     Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Number(value.toFixed(2))]));

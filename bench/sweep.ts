@@ -1,11 +1,13 @@
 // How much faster a sweep is on two cores than on one, through the built CLI. It needs two idle cores and taskset.
 // Usage: npm run build && tsx bench/sweep.ts FOLDER-WITH-train-val-test.csv [CASES]
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { hashOf } from "../src/eval/plan.ts";
 import type { SweepResult } from "../src/eval/sweep/sweep.ts";
+import { CLI } from "../test/support/cli.ts";
 
 const [folder = "../shared/data/nyc", cases = "2000"] = process.argv.slice(2);
 const files = ["train.csv", "val.csv", "test.csv"].map((name) => join(folder, name));
@@ -13,7 +15,7 @@ const SWEEP = ["--split", "val", "--no-fit", "--limit", cases, "--vary", "peers.
 
 function timed(cores: number) {
   const out = mkdtempSync(join(tmpdir(), "whither-"));
-  const command = [process.execPath, "dist/src/cli/main.js", "sweep", ...files, ...SWEEP, "--out", out];
+  const command = [process.execPath, CLI, "sweep", ...files, ...SWEEP, "--out", out];
   const startMs = performance.now();
   // Pinned, because one process would otherwise put its compiler and collector on the second core.
   const printed = execFileSync("taskset", ["--cpu-list", `0-${cores - 1}`, ...command], { stdio: "pipe" });

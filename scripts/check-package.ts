@@ -6,6 +6,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { blocksOf, PAGES } from "../test/support/manual.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "whither-package-"));
 const run = (cwd: string, command: string, ...args: string[]) =>
@@ -24,11 +25,10 @@ run(folder, "npm", "install", source, "@types/node@20");
 const demo = JSON.parse(run(folder, "npx", "--no", "--", "whither", "demo", "--json"));
 assert.equal(demo.before.steps.at(-1).agent, "reflector");
 
-const pages = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
-const programs = pages
-  .flatMap((page) => [...readFileSync(page, "utf8").matchAll(/```ts\n(import .*?)```/gs)])
-  .map(([, program], at) => {
-    writeFileSync(join(folder, `program-${at}.ts`), program!);
+const programs = PAGES.flatMap((page) => blocksOf(page, "ts"))
+  .filter((block) => block.startsWith("import "))
+  .map((program, at) => {
+    writeFileSync(join(folder, `program-${at}.ts`), program);
     return `program-${at}.ts`;
   });
 const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--skipLibCheck"];

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -8,16 +8,11 @@ import { CITY_START_MS } from "../src/data/demo/generated-city.ts";
 import { loadTopology } from "../src/engine/load-topology.ts";
 import { CITY, writeVisits } from "./eval/city.ts";
 import { CLI } from "./support/cli.ts";
+import { blocksOf, PAGES } from "./support/manual.ts";
 import { scratchFolder, scratchPaths } from "./support/scratch.ts";
 
-const PAGES = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
 /** These need a model, a server or data that is not here, or never end. Only their options are checked. */
 const NOT_RUN = /--model|OPENAI_|postgres:|fetch|serve|nyc\/|tokyo\/|data\/|Timeline|log\.csv|--prefix/;
-
-const blocksOf = (page, language) =>
-  [...readFileSync(page, "utf8").matchAll(/```(\w+)\n(.*?)```/gs)].flatMap(([, kind, text]) =>
-    kind === language ? text.replaceAll("\\\n", "") : [],
-  );
 
 function shell(line, cwd) {
   const script = `set -e; whither() { "$0" "$WHITHER" "$@"; }\n${line}`;
