@@ -12,12 +12,19 @@ const path = scratchPaths();
 const city = writeVisits(path("city.csv"));
 const whither = (...args: string[]) => promisify(execFile)(process.execPath, [CLI, ...args]);
 
+/** The process kills itself, as a kill from outside could arrive after the last case. */
+const DIE_MIDWAY = `process.stderr.write = (text) => /scoring \\d\\d/.test(text) && process.kill(process.pid, "SIGKILL")`;
+
 test("a killed eval resumes to the same result, and makes no workspace", async () => {
   const [killed, whole, topology] = [path("killed.jsonl"), path("whole.jsonl"), "examples/custom-agent.ts"];
   const args = ["eval", city, "--topology", topology, "--no-fit", "--workspace", path("workspace"), "--out", killed];
-  const child = spawn(process.execPath, [CLI, ...args]);
-  child.stderr.on("data", (text) => /scoring \d\d/.test(text) && child.kill("SIGKILL"));
-  await once(child, "exit");
+  const child = spawn(process.execPath, [
+    "--import",
+    `data:text/javascript,${encodeURIComponent(DIE_MIDWAY)}`,
+    CLI,
+    ...args,
+  ]);
+  expect(await once(child, "exit")).toEqual([null, "SIGKILL"]);
   expect(readFileSync(killed, "utf8")).not.toContain('"type":"summary"');
 
   const { stdout, stderr } = await whither(...args, "--json");
