@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { parseInput, WhitherError } from "../core/errors.ts";
@@ -16,7 +17,9 @@ export function parseJson(text: string, subject: string): unknown {
 
 /** Reads JSON Lines from a file, or from stdin for "-". Every line is checked before any is answered. */
 export async function readQueries(path: string): Promise<QueryInput[]> {
-  const text = new TextDecoder().decode(path === "-" ? await buffer(process.stdin) : await readFile(path));
+  const bytes = path === "-" ? await buffer(process.stdin) : await readFile(path);
+  if (!isUtf8(bytes)) throw new WhitherError("invalid-file", `${path} is not in UTF-8.`, "Save it as that.");
+  const text = new TextDecoder().decode(bytes);
   return text.split(/\r\n?|\n/).flatMap((line, at) => {
     const subject = `${path}, line ${at + 1},`;
     return line.trim() === "" ? [] : [parseInput(lineSchema, parseJson(line, subject), subject, "invalid-file")];

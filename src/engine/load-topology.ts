@@ -25,7 +25,7 @@ async function contentOf(path: string): Promise<Record<string, unknown>> {
   const remedy = "A topology file is a JSON object, or a module with one as its default export.";
   let content: unknown;
   try {
-    const text = new TextDecoder().decode(await readFile(path));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
     content = /json$/i.test(path) ? JSON.parse(text) : (await importModule(path)).default;
   } catch (error) {
     const cause = `The topology file ${path} could not be loaded: ${messageOf(error).replace(/\.$/, "")}.`;

@@ -91,7 +91,12 @@ test("a place's name cannot restyle the terminal", async () => {
 });
 
 writeFileSync(pathOf("broken"), '{"user": "a"}\n{"user": "a", "at": "noon"}\n');
+writeFileSync(pathOf("latin"), '{"user": "Zoë"}', "latin1");
+writeFileSync(pathOf("latin.json"), '{"name": "x", "description": "Zoë", "extends": "full"}', "latin1");
 test.each([
+  [["predict", "--batch", pathOf("latin")], /latin is not in UTF-8/],
+  [[...ask, "--topology", pathOf("latin.json")], /latin.json.*utf-8/],
+  [["sweep", "--runs", pathOf("latin.json"), "--out", pathOf("absent")], /latin.json.*utf-8/],
   [[...ask, "--topology", "nonesuch"], /nonesuch.*full/],
   [["predict", "--batch", pathOf("broken")], /broken, line 2.*"at"/],
   [[...ask, "--workspace", pathOf("absent")], /absent.*import/],

@@ -27,7 +27,7 @@ const PRESET_NAMES = Object.keys(PRESETS).join(", ");
 async function listOfRuns(name: string): Promise<Dimension> {
   if (Object.hasOwn(PRESETS, name)) return PRESETS[name]!;
   const content = await readFile(name)
-    .then((bytes) => JSON.parse(new TextDecoder().decode(bytes)))
+    .then((bytes) => JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes)))
     .catch((error) => {
       const cause = `The runs in "${name}" could not be read: ${messageOf(error)}.`;
       throw new WhitherError("invalid-file", cause, `Give a JSON file, or one of ${PRESET_NAMES}.`);
