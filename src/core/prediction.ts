@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { intentionSchema, planSchema, recalledLessonSchema, stepSchema } from "./decisions.ts";
+import { UNCATEGORISED } from "./view.ts";
 
 export const predictedPlaceSchema = z.object({
   id: z.string(),
@@ -31,6 +32,6 @@ export const predictionSchema = z.object({
 export type Prediction = z.infer<typeof predictionSchema>;
 
 /** What to call a place in a sentence. */
-export function labelOf(place: { id: string; name: string | null; category: string | null }): string {
-  return place.name ?? (place.category === null ? place.id : `${place.category} ${place.id}`);
+export function labelOf({ id, name, category }: { id: string; name: string | null; category: string | null }): string {
+  return name ?? (category === null || category === UNCATEGORISED ? id : `${category} ${id}`);
 }

@@ -44,7 +44,7 @@ export function describeSummary(summary: Summary): string {
       : []),
     `Fallback rate ${formatRate(summary.fallbackRate)}; ${formatCount(failed)} failed; median ${latencyMs.median} ms a case.`,
     `Category Acc@1 ${formatScore(summary.categoryAcc1)}; median error ${errorKm.median ?? "-"} km; calibration error ${formatScore(summary.calibration.ece)}.`,
-    `Pool recall ${formatScore(summary.poolRecall)} with ${summary.poolSize} places; coverage efficiency ${formatScore(summary.coverageEfficiency, 5)}.`,
+    `Pool recall ${formatScore(summary.poolRecall)} with ${counted(summary.poolSize ?? 0, "place")}; coverage efficiency ${formatScore(summary.coverageEfficiency, 5)}.`,
     ...listed("Misses", Object.entries(summary.misses)),
     ...listed(
       "Dropped",

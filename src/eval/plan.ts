@@ -5,7 +5,7 @@ import type { Topology } from "../../graphs/topology.ts";
 import type { Engine } from "../core/decisions.ts";
 import { WhitherError } from "../core/errors.ts";
 import { codeFile } from "../core/package-files.ts";
-import { formatCount } from "../core/wording.ts";
+import { counted, formatCount } from "../core/wording.ts";
 import { namesModel } from "../engine/chat.ts";
 import { loadTopology } from "../engine/load-topology.ts";
 import { cacheKey } from "../llm/reply-cache.ts";
@@ -75,7 +75,7 @@ function noCases({ protocol, split }: Settings, { rows }: Dataset, dropped: Drop
   const losses = dropped.filter(({ count }) => count > 0).map(({ what, count }) => `${formatCount(count)} ${what}`);
   return new WhitherError(
     "invalid-input",
-    `${protocol} leaves no ${split} case among ${formatCount(rows.length)} visits (dropped: ${losses.join("; ") || "none"}).`,
+    `${protocol} leaves no ${split} case among ${counted(rows.length, "visit")} (dropped: ${losses.join("; ") || "none"}).`,
     protocol === "every-visit" ? "Give a longer history." : "Try --protocol every-visit, which filters nothing.",
   );
 }

@@ -7,7 +7,7 @@ import type { Lesson } from "../core/lesson.ts";
 import { labelOf, type Prediction } from "../core/prediction.ts";
 import { getOrCreate, Tally } from "../core/tally.ts";
 import { formatInstant } from "../core/time.ts";
-import { detailsOf, type Place, UNCATEGORISED, type View } from "../core/view.ts";
+import { UNCATEGORISED, type View } from "../core/view.ts";
 import { History } from "../data/history/history.ts";
 import { Knowledge } from "../engine/knowledge.ts";
 import { openReplay } from "../engine/replay.ts";
@@ -55,8 +55,6 @@ interface Attempt {
   elapsedMs: number;
 }
 
-const nameOf = (place: Place) => labelOf({ id: place.id, ...detailsOf(place) });
-
 function lineOf(index: number, item: Case, attempt: Attempt, all: View): CaseLine {
   const { user, atMs } = item.target;
   const { places = [], steps = [], notices = [] } = attempt.prediction ?? {};
@@ -78,8 +76,8 @@ function lineOf(index: number, item: Case, attempt: Attempt, all: View): CaseLin
     rank: places.findIndex(({ id }) => id === actual.id) + 1 || null,
     places: places.slice(0, DEPTH).map(({ id, probability }) => ({ id, probability: rounded(probability, 5) })),
     labels: {
-      previous: previous ? nameOf(previous.place) : null,
-      actual: nameOf(actual),
+      previous: previous ? labelOf(previous.place) : null,
+      actual: labelOf(actual),
       places: places.slice(0, LABELLED).map(labelOf),
     },
     revisit: item.revisit,

@@ -45,10 +45,12 @@ function scoreTail(networks: Networks, tail: TrainingCase[]): Scored[] {
 export async function adaptNetworks(view: View, { fromScratch, random, progress }: AdaptOptions): Promise<Adaptation> {
   const visits = view.visits();
   const tail = visits.last(Math.min(MAX_TAIL, Math.ceil(visits.length * TAIL_SHARE)));
-  if (tail.length < MIN_TAIL && !fromScratch) return { tail, trainedOn: 0, networks: null, temperature: 1, loss: null };
+  const head = view.before(tail[0]!.atMs).visits();
+  if (!fromScratch && (tail.length < MIN_TAIL || head.length === 0)) {
+    return { tail, trainedOn: 0, networks: null, temperature: 1, loss: null };
+  }
 
   const asCase = (stop: Stop) => ({ view, stop });
-  const head = view.before(tail[0]!.atMs).visits();
   const cases = head.last(fromScratch ? MAX_SCRATCH_TRAINING : MAX_TRAINING).map(asCase);
   const adapted = fromScratch
     ? await trainNetworks(untrainedNetworks(random), cases, {

@@ -55,6 +55,17 @@ test("a hit teaches no location lesson, and observing twice changes nothing", as
   await whither.close();
 });
 
+test("reasons and lessons call a place with no name or category by its id alone", async () => {
+  const whither = await Whither.open({ workspace: ":memory:" });
+  const visits = [...generateCity({ residents: 8, days: 14 })].flat();
+  await whither.store.addVisits([visits.map((visit) => ({ ...visit, name: null, category: null }))]);
+  const last = visits.findLast((visit) => visit.user === user).place;
+  const { prediction, lessons } = await whither.observe({ user, at: miss.at, place: "pool" });
+  const reasons = prediction.places.flatMap((place) => place.reasons);
+  expect(reasons).toContainEqual(expect.stringMatching(new RegExp(`straight after ${last}$`)));
+  expect(lessons).toMatchObject([{ text: expect.stringContaining(`after ${last},`) }]);
+});
+
 test("fit adapts to a city with firmer routines than the shipped weights expect", async () => {
   const whither = await Whither.open({ workspace: ":memory:" });
   await whither.store.addVisits(generateCity({ residents: 12, days: 42 }));
@@ -71,6 +82,13 @@ test("fit keeps the shipped weights where it has too little to judge by, and ref
   expect(await whither.fit({ until: "2024-01-04" })).toMatchObject({ weights: "shipped", loss: null });
   await expect(whither.fit({ until: "2023-01-01" })).rejects.toThrow("no visits");
   await whither.close();
+});
+
+test("fit compares no models where every visit is at one instant", async () => {
+  const whither = await Whither.open({ workspace: ":memory:" });
+  const visits = [...generateCity({ residents: 8, days: 42 })].flat();
+  await whither.store.addVisits([visits.map((visit, at) => ({ ...visit, user: `u${at}`, atMs: visits[0].atMs }))]);
+  expect(await whither.fit()).toMatchObject({ weights: "shipped", loss: null });
 });
 
 test("lessons that come true earn a stronger pull than lessons that do not", () => {

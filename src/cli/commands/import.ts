@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { formatCount } from "../../core/wording.ts";
+import { counted, formatCount } from "../../core/wording.ts";
 import { type FileReport, type ImportOptions, type ImportReport, importFiles } from "../../data/import/import-files.ts";
 import { DATE_ORDERS, FIELDS } from "../../data/import/options.ts";
 import { openStore } from "../../data/store/open.ts";
@@ -59,7 +59,7 @@ function describeFile({
 }: FileReport): string {
   const others = skipped > 0 ? `, and ${formatCount(skipped)} other entries that are not visits` : "";
   return [
-    `${file}: ${format}${encoding ? ` in ${encoding}` : ""}, ${formatCount(rows)} rows${others}`,
+    `${file}: ${format}${encoding ? ` in ${encoding}` : ""}, ${counted(rows, "row")}${others}`,
     `Columns: ${Object.entries(columns)
       .map(([field, header]) => `${field}=${header}`)
       .join(", ")}`,

@@ -1,3 +1,4 @@
+import { counted } from "../../core/wording.ts";
 import { CLUSTER_RADIUS_KM } from "./clusters.ts";
 import { headersOf } from "./columns.ts";
 import type { Rejection, Tally } from "./each-row.ts";
@@ -78,14 +79,14 @@ function notesOn(
     [columns.user !== undefined && settings.user !== undefined, "--user was not used, as the rows name their users."],
     [
       clustered > 0,
-      `No place id in ${clustered} rows: stays within ${CLUSTER_RADIUS_KM * 1000} m were clustered into places.`,
+      `No place id in ${counted(clustered, "row")}: stays within ${CLUSTER_RADIUS_KM * 1000} m were clustered into places.`,
     ],
     [
       columns.place === undefined && clustered < visits,
       "No place ids: names serve as ids where there are no coordinates.",
     ],
     [unaided && located === 0, "No coordinates: predictions will not use distance (--places can add them)."],
-    [located > 0 && located < visits, `No coordinates in ${visits - located} rows, which were kept.`],
+    [located > 0 && located < visits, `Kept ${counted(visits - located, "row")} with no coordinates.`],
     [unaided && categorised === 0, "No categories: predictions will rest on places alone (--places can add them)."],
     [
       zones.none > 0,

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { formatCount } from "../../core/wording.ts";
+import { counted, formatCount } from "../../core/wording.ts";
 import { type ComparedRun, type Comparison, comparable } from "../compare.ts";
 import { captionOf, comparisonTable, footnoteOf } from "../comparison-table.ts";
 import { formatRate } from "../describe.ts";
@@ -65,7 +65,7 @@ function breakdowns(comparison: Comparison): Markup[] {
   const groups = Object.entries(comparison.runs[0]!.summary.groups).filter(([, { n }]) => n > 0);
   const byGroup = groups.map(
     ([group, { n }]): Column => [
-      `${group}\n${formatCount(n)} cases`,
+      `${group}\n${counted(n, "case")}`,
       ({ groups }) => `${formatScore(groups[group]!.acc1)} / ${formatScore(groups[group]!.mrr20)}`,
     ],
   );

@@ -3,7 +3,6 @@ import { labelOf } from "../../core/prediction.ts";
 import type { Scene } from "../../core/scene.ts";
 import { best } from "../../core/sorted.ts";
 import { hoursApart, localHour } from "../../core/time.ts";
-import { detailsOf } from "../../core/view.ts";
 import { counted } from "../../core/wording.ts";
 import type { Question } from "./examples.ts";
 import type { Generated } from "./generator.ts";
@@ -32,7 +31,7 @@ function reasonsFor({ place, id }: Generated, { stops, at }: Question, ids: Ids)
   }
   const [kin] = best(stops.toReversed(), 1, (stop) => sharedLevels(ids.of(stop), id));
   if (!kin || sharedLevels(ids.of(kin), id) === 0) return [name];
-  return [`${name} starts like that of ${labelOf({ id: kin.place.id, ...detailsOf(kin.place) })}, a recent visit`];
+  return [`${name} starts like that of ${labelOf(kin.place)}, a recent visit`];
 }
 
 /** The generator's best places for a query. For new places only, the probabilities assume that it is one. */
