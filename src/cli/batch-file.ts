@@ -1,27 +1,45 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { parseInput, WhitherError } from "../core/errors.ts";
+import { messageOf, parseInput, WhitherError } from "../core/errors.ts";
 import { type QueryInput, queryInputSchema } from "../core/query.ts";
+import { History } from "../data/history/history.ts";
+import { hasRole } from "../data/import/header-names.ts";
+import { resolveQuery } from "../engine/resolve.ts";
+import { parseJson } from "./options.ts";
 
 /** A line may carry fields of the caller's own, such as the answer; they are dropped here. */
 const lineSchema = queryInputSchema.strip();
 
-export function parseJson(text: string, subject: string): unknown {
+/** Dropping a misnamed time would ask an open question, which sees the whole history and so the answer. */
+function checkTimeName(fields: object, subject: string): void {
+  const misnamed = "at" in fields ? undefined : Object.keys(fields).find((key) => hasRole([key], "time", "date"));
+  if (misnamed === undefined) return;
+  const remedy = 'Name it "at", or add "at": null to ask for the next visit, whenever it comes.';
+  throw new WhitherError("invalid-file", `${subject} has "${misnamed}" and no "at".`, remedy);
+}
+
+/** Inline visits have faults that no schema finds, and none of them depends on the history. */
+function checkRecent(query: QueryInput, subject: string): void {
   try {
-    return JSON.parse(text);
+    resolveQuery(query, new History());
   } catch (cause) {
-    throw new WhitherError("invalid-input", `${subject} is not JSON.`, "Give one JSON object, on one line.", { cause });
+    throw new WhitherError("invalid-file", `${subject} is not valid.`, messageOf(cause), { cause });
   }
+}
+
+function queryIn(line: string, subject: string): QueryInput {
+  const fields = parseJson(line, subject);
+  const query = parseInput(lineSchema, fields, subject, "invalid-file");
+  checkTimeName(fields as object, subject);
+  if (query.recent) checkRecent(query, subject);
+  return query;
 }
 
 /** Reads JSON Lines from a file, or from stdin for "-". Every line is checked before any is answered. */
 export async function readQueries(path: string): Promise<QueryInput[]> {
   const bytes = path === "-" ? await buffer(process.stdin) : await readFile(path);
   if (!isUtf8(bytes)) throw new WhitherError("invalid-file", `${path} is not in UTF-8.`, "Save it as that.");
-  const text = new TextDecoder().decode(bytes);
-  return text.split(/\r\n?|\n/).flatMap((line, at) => {
-    const subject = `${path}, line ${at + 1},`;
-    return line.trim() === "" ? [] : [parseInput(lineSchema, parseJson(line, subject), subject, "invalid-file")];
-  });
+  const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
+  return lines.flatMap((line, at) => (line.trim() === "" ? [] : [queryIn(line, `${path}, line ${at + 1},`)]));
 }

@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
+import { WhitherError } from "../core/errors.ts";
 
 export interface CommonOptions {
   workspace: string;
@@ -27,6 +28,14 @@ export function wholeNumber(least: number): (text: string) => number {
 export function decimalNumber(text: string): number {
   if (text.trim() === "" || !Number.isFinite(Number(text))) throw new InvalidArgumentError("Give a number.");
   return Number(text);
+}
+
+export function parseJson(text: string, subject: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new WhitherError("invalid-input", `${subject} is not JSON.`, "Give one JSON object, on one line.", { cause });
+  }
 }
 
 /** For an option that may be given more than once. */

@@ -93,7 +93,17 @@ test("a place's name cannot restyle the terminal", async () => {
 writeFileSync(pathOf("broken"), '{"user": "a"}\n{"user": "a", "at": "noon"}\n');
 writeFileSync(pathOf("latin"), '{"user": "Zoë"}', "latin1");
 writeFileSync(pathOf("latin.json"), '{"name": "x", "description": "Zoë", "extends": "full"}', "latin1");
+writeFileSync(
+  pathOf("misnamed"),
+  '{"user": "a", "at": null, "time": 1}\n{"user": "a", "Timestamp": "2024-01-09T10:00"}',
+);
+const inline = (fields) => JSON.stringify({ user: "a", recent: [{ place: "p", at: "2024-01-09T10:00", ...fields }] });
+writeFileSync(pathOf("half"), `${inline({})}\n${inline({ lat: 1 })}`);
+writeFileSync(pathOf("other"), `${inline({})}\n${inline({ user: "b" })}`);
 test.each([
+  [["predict", "--batch", pathOf("misnamed")], /line 2, has "Timestamp" and no "at"/],
+  [["predict", "--batch", pathOf("half")], /line 2.*only one of "lat" and "lon"/],
+  [["predict", "--batch", pathOf("other")], /line 2.*another user/],
   [["predict", "--batch", pathOf("latin")], /latin is not in UTF-8/],
   [[...ask, "--topology", pathOf("latin.json")], /latin.json.*utf-8/],
   [["sweep", "--runs", pathOf("latin.json"), "--out", pathOf("absent")], /latin.json.*utf-8/],

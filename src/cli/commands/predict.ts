@@ -7,10 +7,9 @@ import type { TraceEvent } from "../../core/trace.ts";
 import type { IntentionEdit } from "../../engine/intention-edit.ts";
 import { loadTopology } from "../../engine/load-topology.ts";
 import type { Whither } from "../../engine/whither.ts";
-import { parseJson, readQueries } from "../batch-file.ts";
 import { describePrediction } from "../describe.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
-import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
+import { type CommonOptions, defineCommand, parseJson, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { type QueueFlags, queueFrom, withQueueFlags } from "../queue-options.ts";
 import { asJson, sharedBatch } from "../shared-batch.ts";
@@ -75,6 +74,7 @@ async function predictOne(whither: Whither, options: Options, topology?: Topolog
 }
 
 async function predictBatch(whither: Whither, path: string, options: Options, topology?: Topology): Promise<void> {
+  const { readQueries } = await import("../batch-file.ts");
   const queries = (await readQueries(path)).map((query) => ({ top: options.top, new: options.new, ...query }));
   const queue = await queueFrom(options);
   try {
