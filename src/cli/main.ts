@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { WhitherError } from "../core/errors.ts";
+import { versionOf } from "../core/package-files.ts";
 import { printNote } from "./output.ts";
 
 /** Only the command that was asked for is loaded, which keeps start-up short. */
@@ -33,9 +34,9 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit(0);
 });
 
-const program = new Command("whither").description(
-  "Predicts where a person goes next from their past visits, says why, and learns from its misses.",
-);
+const program = new Command("whither")
+  .version(versionOf("whither"))
+  .description("Predicts where a person goes next from their past visits, says why, and learns from its misses.");
 const asked = Object.entries(COMMANDS).filter(([name]) => name === process.argv[2]);
 for (const [, load] of asked.length > 0 ? asked : Object.entries(COMMANDS)) {
   program.addCommand((await load()).command);

@@ -1,10 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Topology } from "../../graphs/topology.ts";
 import type { Engine } from "../core/decisions.ts";
 import { WhitherError } from "../core/errors.ts";
-import { codeFile } from "../core/package-files.ts";
+import { codeFile, versionOf } from "../core/package-files.ts";
 import { counted, formatCount } from "../core/wording.ts";
 import { namesModel } from "../engine/chat.ts";
 import { loadTopology } from "../engine/load-topology.ts";
@@ -66,8 +65,6 @@ export function codeHashes(topology: Topology) {
 }
 
 export function versions(): Header["versions"] {
-  const require = createRequire(import.meta.url);
-  const versionOf = (name: string): string => require(`${name}/package.json`).version;
   return { whither: versionOf("whither"), langgraph: versionOf("@langchain/langgraph"), node: process.versions.node };
 }
 

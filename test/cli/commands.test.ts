@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { Whither } from "../../src/engine/whither.ts";
 import { CITY } from "../eval/city.ts";
@@ -31,6 +31,10 @@ test("the demo says that its city is generated, and shows a miss, a lesson and i
   expect(stderr).toMatch(/profiler[\s\S]*reflector[\s\S]*recalled/);
   const [, unaided, aided] = /([\d.]+)% from the visits alone, and ([\d.]+)% with the lessons/.exec(stdout);
   expect(Number(aided)).toBeGreaterThan(Number(unaided));
+});
+
+test("--version gives the package's", async () => {
+  expect((await whither("--version")).stdout.trim()).toBe(JSON.parse(readFileSync("package.json", "utf8")).version);
 });
 
 test("a batch answers in input order, as single predictions do, with the trace apart on stderr", async () => {

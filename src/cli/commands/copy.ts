@@ -3,7 +3,7 @@ import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 import { describeStatus } from "./status.ts";
 
-export const command = defineCommand("copy", "Copy a workspace to a new folder or PostgreSQL database.")
+export const command = defineCommand("copy", "copy a workspace to a new folder or PostgreSQL database")
   .usage("[options] [from] <to>")
   .argument("<from>", "a folder or a postgres:// URL; given alone, it is the target and --workspace is the source")
   .argument("[to]", "a new folder, or a postgres:// URL that holds no workspace data")

@@ -7,7 +7,7 @@ import { type CommonOptions, defineCommand } from "../options.ts";
 
 const EXPORTS = { visits: exportVisits, predictions: exportPredictions };
 
-export const command = defineCommand("export", "Write out the visits, or the stored predictions.")
+export const command = defineCommand("export", "write out the visits, or the stored predictions")
   .addArgument(new Argument("[what]").choices(Object.keys(EXPORTS)).default("visits"))
   .addOption(new Option("--format <format>", "by default, the ending of --out, else csv").choices(EXPORT_FORMATS))
   .option("--user <id>", "only this user's")

@@ -22,7 +22,7 @@ function describe({ user, visits, places, lessons, predictions, replies, fitted,
   ].join("\n");
 }
 
-export const command = defineCommand("forget", "Remove a person from the workspace, down to the bytes on disk.")
+export const command = defineCommand("forget", "remove a person from the workspace, down to the bytes on disk")
   .requiredOption("--user <id>", "whom to forget")
   .action(async (flags: CommonOptions & { user: string }) => {
     printResult(flags, await withStore(flags.workspace, (store) => store.forget(flags.user)), describe);

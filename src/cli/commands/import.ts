@@ -85,7 +85,7 @@ function describe(report: ImportReport): string {
   ].join("\n");
 }
 
-export const command = withReadingFlags(defineCommand("import", "Add visits from files, folders, .gz and .zip."))
+export const command = withReadingFlags(defineCommand("import", "add visits from files, folders, .gz and .zip"))
   .argument("<files...>", "CSV, TSV, JSON, JSON Lines, Parquet, xlsx, or an export of Google Timeline or Swarm")
   .option("--rejects <file>", "where to write rejected rows (default: rejected.csv in the workspace)")
   .action(async (files: string[], flags: CommonOptions & ReadingFlags) => {

@@ -5,7 +5,7 @@ import { withStore } from "../../data/store/open.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 
-export const command = defineCommand("prune", "Remove old predictions with their checkpoints, and free the space.")
+export const command = defineCommand("prune", "remove old predictions with their checkpoints, and free the space")
   .option("--older-than <days>", "remove those made more than this many days ago", wholeNumber(0))
   .option("--keep <count>", "remove all but this many of the newest", wholeNumber(0))
   .action(async (flags: CommonOptions & { olderThan?: number; keep?: number }) => {

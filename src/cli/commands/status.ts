@@ -26,6 +26,6 @@ export function describeStatus(status: Status): string {
     .join("\n");
 }
 
-export const command = defineCommand("status", "Describe a workspace.").action(async (flags: CommonOptions) => {
+export const command = defineCommand("status", "describe a workspace").action(async (flags: CommonOptions) => {
   printResult(flags, await withStore(flags.workspace, (store) => store.status()), describeStatus);
 });
