@@ -78,3 +78,15 @@ export const timeSchema = z
     (text) => readTime(text) !== undefined,
     "expected a real time such as 2012-12-21T08:30 (local) or 2012-12-21T13:30:00Z",
   );
+
+export const LATEST_VISIT_MS = Date.UTC(2100, 0, 1);
+
+/** Other times are typing mistakes, or a clock or a field that was never set. */
+export function isVisitTime({ wallMs }: TypedTime): boolean {
+  return wallMs >= 2 * DAY_MS && wallMs < LATEST_VISIT_MS;
+}
+
+export const visitTimeSchema = timeSchema.refine((text) => {
+  const time = readTime(text);
+  return !time || isVisitTime(time);
+}, "expected a time between 1970 and 2100");

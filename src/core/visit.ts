@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Moment, timeSchema } from "./time.ts";
+import { type Moment, visitTimeSchema } from "./time.ts";
 
 /** What a row can say about a place. */
 export interface PlaceDetails {
@@ -45,7 +45,7 @@ export const idSchema = z
 export const visitInputSchema = z.strictObject({
   user: idSchema.describe("Who made the visit."),
   place: idSchema.describe("The place's id."),
-  at: timeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
+  at: visitTimeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
   lat: z.number().min(-90).max(90).nullish().describe("Latitude, for a new place."),
   lon: z.number().min(-180).max(180).nullish().describe("Longitude, for a new place."),
   category: z.string().min(1).max(256).nullish().describe("What kind of place it is, for a new place."),

@@ -13,7 +13,7 @@ import {
   localDay,
   MINUTE_MS,
   type Moment,
-  timeSchema,
+  visitTimeSchema,
 } from "../core/time.ts";
 import { idSchema, type PlaceEntry } from "../core/visit.ts";
 import { placeTime } from "./clocks.ts";
@@ -27,7 +27,7 @@ const MAX_GIVEN = MAX_RECENT - 100;
 
 export const forecastInputSchema = z.strictObject({
   user: idSchema.describe("Whose visits to forecast."),
-  from: timeSchema.describe("The start, in ISO 8601; local time without an offset. Nothing from then on is read."),
+  from: visitTimeSchema.describe("The start, in ISO 8601; local time without an offset. Nothing from then on is read."),
   hours: z.number().positive().max(MAX_FORECAST_HOURS).default(24).describe("How far ahead to look."),
   minChance: z
     .number()

@@ -55,6 +55,15 @@ test("a hit teaches no location lesson, and observing twice changes nothing", as
   await whither.close();
 });
 
+test.each(["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "2204-01-15T12:30"])(
+  "a visit at %s is refused, as an import would refuse it",
+  async (at) => {
+    const whither = await Whither.open({ workspace: ":memory:" });
+    await expect(whither.observe({ ...miss, at })).rejects.toThrow(/"at".*between 1970 and 2100/);
+    await expect(whither.preview({ user, recent: [{ place: "pool", at }] })).rejects.toThrow(/"recent.0.at"/);
+  },
+);
+
 test("reasons and lessons call a place with no name or category by its id alone", async () => {
   const whither = await Whither.open({ workspace: ":memory:" });
   const visits = [...generateCity({ residents: 8, days: 14 })].flat();

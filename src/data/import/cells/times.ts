@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS, type TypedTime } from "../../../core/time.ts";
+import { DAY_MS, HOUR_MS, isVisitTime, LATEST_VISIT_MS, MINUTE_MS, type TypedTime } from "../../../core/time.ts";
 import { namedZone, type Zone } from "../../../core/zones.ts";
 import { type DateOrder, isZoneName } from "../options.ts";
 import { BadRow, quoted } from "../refusals.ts";
@@ -97,15 +97,13 @@ export function dateIn(cell: string): { text: string; readings: DayReadings } {
 }
 
 const SERIAL_EPOCH_MS = Date.UTC(1899, 11, 30);
-const EARLIEST_MS = Date.UTC(1970, 0, 3);
-const LATEST_MS = Date.UTC(2100, 0, 1);
 
 /** A spreadsheet's count of days, or seconds, ms, µs or ns since 1970. The ranges of real dates do not overlap. */
 function numericTime(number: number): TypedTime | undefined {
   if (number > 25_571 && number < 73_051) {
     return { wallMs: SERIAL_EPOCH_MS + Math.round(number * 86_400) * 1000, offset: null };
   }
-  const atMs = [number * 1000, number, number / 1e3, number / 1e6].find((one) => one >= 3e11 && one < LATEST_MS);
+  const atMs = [number * 1000, number, number / 1e3, number / 1e6].find((one) => one >= 3e11 && one < LATEST_VISIT_MS);
   return atMs === undefined ? undefined : { wallMs: Math.round(atMs), offset: "utc" };
 }
 
@@ -139,7 +137,7 @@ export function readTimeCell(cell: string, order: DateOrder | undefined): TypedT
     throw new BadRow(`the time ${quoted(cell)} was rounded by a spreadsheet (save that column as text)`);
   }
   const time = Number.isNaN(number) ? spelledTime(cell, order) : numericTime(number);
-  if (time && time.wallMs >= EARLIEST_MS && time.wallMs < LATEST_MS) return time;
+  if (time && isVisitTime(time)) return time;
   throw new BadRow(
     isMissingNumber(cell)
       ? "the time is missing"
