@@ -3,6 +3,11 @@ export interface Point {
   lon: number;
 }
 
+/** 0, 0 is open sea, and what devices report when they have no fix. */
+export function isNoFix({ lat, lon }: { lat?: number | null; lon?: number | null }): boolean {
+  return lat === 0 && lon === 0;
+}
+
 const EARTH_RADIUS_KM = 6371;
 const RADIANS = Math.PI / 180;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { oneSpelling } from "./spelling.ts";
 import { type Moment, visitTimeSchema } from "./time.ts";
 
 /** What a row can say about a place. */
@@ -32,13 +33,16 @@ export interface PackedVisits {
 }
 
 export const MAX_ID_LENGTH = 256;
+export const MAX_TEXT_LENGTH = 256;
+
+const textSchema = (most: number) => z.string().overwrite(oneSpelling).min(1).max(most);
 
 /**
  * Ids are the user's own strings. A whole number in JSON means its digits. The outer wrapper stops LangChain from
  * taking the conversion for the field's type, which would leave Studio with no form.
  */
 export const idSchema = z
-  .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), z.string().min(1).max(MAX_ID_LENGTH))
+  .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), textSchema(MAX_ID_LENGTH))
   .nonoptional();
 
 /** A visit as people give it: to `observe`, over HTTP, or inline in a query. */
@@ -48,7 +52,7 @@ export const visitInputSchema = z.strictObject({
   at: visitTimeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
   lat: z.number().min(-90).max(90).nullish().describe("Latitude, for a new place."),
   lon: z.number().min(-180).max(180).nullish().describe("Longitude, for a new place."),
-  category: z.string().min(1).max(256).nullish().describe("What kind of place it is, for a new place."),
-  name: z.string().min(1).max(256).nullish().describe("The place's name, for a new place."),
+  category: textSchema(MAX_TEXT_LENGTH).nullish().describe("What kind of place it is, for a new place."),
+  name: textSchema(MAX_TEXT_LENGTH).nullish().describe("The place's name, for a new place."),
 });
 export type VisitInput = z.output<typeof visitInputSchema>;

@@ -1,4 +1,5 @@
 import { parseInput, WhitherError } from "../core/errors.ts";
+import { isNoFix } from "../core/geo.ts";
 import { type Query, type QueryInput, queryInputSchema } from "../core/query.ts";
 import { readTime } from "../core/time.ts";
 import { detailsOf, type View } from "../core/view.ts";
@@ -11,7 +12,8 @@ const DEFAULT_TOP = 10;
 
 /** Settles a visit's time. What it leaves unsaid about a place in the view is taken from that place. */
 export function resolveVisit(input: VisitInput, view: View): Visit {
-  const { user, place, lat = null, lon = null, category = null, name = null } = input;
+  const { user, place, category = null, name = null } = input;
+  const { lat = null, lon = null } = isNoFix(input) ? {} : input;
   if ((lat === null) !== (lon === null)) {
     throw new WhitherError(
       "invalid-input",

@@ -1,6 +1,7 @@
 import type { Topology } from "../../graphs/topology.ts";
 import { WhitherError } from "../core/errors.ts";
 import type { Fitted, Progress } from "../core/fitted.ts";
+import { oneSpelling } from "../core/spelling.ts";
 import { formatInstant } from "../core/time.ts";
 import { detailsOf, type View } from "../core/view.ts";
 import type { PlaceDetails } from "../core/visit.ts";
@@ -77,11 +78,12 @@ export async function findSemanticIds(whither: Whither, wanted: { place?: string
   if (wanted.prefix !== undefined && prefix.length === 0) {
     throw new WhitherError("invalid-input", `"${wanted.prefix}" is not the start of an id.`, 'Write it as "a_15 b_2".');
   }
-  if (wanted.place !== undefined && !view.place(wanted.place)) {
+  const only = wanted.place && oneSpelling(wanted.place);
+  if (only !== undefined && !view.place(only)) {
     throw new WhitherError("not-found", `No visit has the place "${wanted.place}".`, "Give its id as it was imported.");
   }
   const isWanted = ({ place, id }: Entry) =>
-    (wanted.place ?? place.id) === place.id && prefix.every((code, level) => id[level] === code);
+    (only ?? place.id) === place.id && prefix.every((code, level) => id[level] === code);
   const trained = new Set(model.stored.ids.places.map(([place]) => place));
   const rows = ids
     .under(prefix.slice(0, LEVELS))

@@ -1,4 +1,5 @@
 import type { Prediction } from "../../core/prediction.ts";
+import { oneSpelling } from "../../core/spelling.ts";
 import { formatInstant, MINUTE_MS, type Moment } from "../../core/time.ts";
 import type { Store } from "../store/store.ts";
 import { csvLines } from "./csv.ts";
@@ -66,7 +67,8 @@ function formatLocal({ atMs, offsetMin }: Moment): string {
  * @example
  * await pipeline(exportVisits(store, { user: "349" }), createWriteStream("visits.csv"));
  */
-export function exportVisits(store: Store, { format = "csv", user: only }: ExportOptions = {}): AsyncIterable<string> {
+export function exportVisits(store: Store, { format = "csv", user: typed }: ExportOptions = {}): AsyncIterable<string> {
+  const only = typed && oneSpelling(typed);
   async function* pages() {
     const listed = new Map((await store.places()).map((entry) => [entry.place, entry]));
     for await (const page of store.visits({ after: 0, upTo: (await store.revision()).visits })) {
@@ -92,7 +94,8 @@ export function exportVisits(store: Store, { format = "csv", user: only }: Expor
  */
 export function exportPredictions(store: Store, { format = "csv", user }: ExportOptions = {}): AsyncIterable<string> {
   async function* pages() {
-    for await (const page of store.predictions(user)) yield page.flatMap(({ result }) => rowsOf(result as Prediction));
+    for await (const page of store.predictions(user && oneSpelling(user)))
+      yield page.flatMap(({ result }) => rowsOf(result as Prediction));
   }
   return written(PREDICTION_HEADER, pages(), format);
 }

@@ -1,5 +1,5 @@
-import type { Point } from "../../core/geo.ts";
-import type { PlaceDetails } from "../../core/visit.ts";
+import { isNoFix, type Point } from "../../core/geo.ts";
+import { MAX_TEXT_LENGTH, type PlaceDetails } from "../../core/visit.ts";
 import { idReader } from "./cells/ids.ts";
 import { readCategory, readDegrees, readPoint, readText } from "./cells/values.ts";
 import type { Columns } from "./columns.ts";
@@ -39,7 +39,6 @@ export function isPossible({ lat, lon }: Point): boolean {
   return Math.abs(lat) <= 90 && Math.abs(lon) <= 180;
 }
 
-const MAX_TEXT_LENGTH = 256;
 const shortened = (text: string | null) =>
   text && text.length > MAX_TEXT_LENGTH ? readText(text.slice(0, MAX_TEXT_LENGTH)) : text;
 
@@ -53,8 +52,7 @@ export function detailsReader(header: string[], columns: Columns): (row: string[
         Math.abs(point.lat) > 90 ? ["latitude", point.lat, 90] : ["longitude", point.lon, 180];
       throw new BadRow(`the ${field} ${value} is not between -${most} and ${most}`);
     }
-    // 0, 0 is open sea, and what devices report when they have no fix.
-    if (point?.lat === 0 && point.lon === 0) point = null;
+    if (point && isNoFix(point)) point = null;
     return {
       lat: point?.lat ?? null,
       lon: point?.lon ?? null,

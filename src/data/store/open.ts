@@ -1,4 +1,5 @@
 import { WhitherError } from "../../core/errors.ts";
+import { oneSpelling } from "../../core/spelling.ts";
 import { type Backend, missingWorkspace } from "./backend.ts";
 import { forget } from "./forget.ts";
 import { learnedMethods } from "./learned.ts";
@@ -74,7 +75,7 @@ function storeOn(backend: Backend): Store {
     ...snapshotMethods(db),
     ...learnedMethods(db),
     ...predictionMethods(db),
-    forget: (user) => forget(backend, user),
+    forget: (user) => forget(backend, oneSpelling(user)),
     prune: (retention) => prune(backend, retention),
     compact: backend.compact,
     status: () => statusOf(backend),

@@ -1,4 +1,5 @@
 import type { Point } from "../../../core/geo.ts";
+import { oneSpelling } from "../../../core/spelling.ts";
 import { BadRow, quoted } from "../refusals.ts";
 
 /** How databases, pandas, R and spreadsheets write "nothing". "NA" and "None" are left alone: they can be names. */
@@ -13,19 +14,13 @@ export function isMissingNumber(cell: string): boolean {
   return isMissing(cell) || NO_NUMBER.test(cell.trim());
 }
 
-/** Printable ASCII that begins as a word does and ends with no space: nearly every cell, and nothing to clean. */
-const PLAIN = /^\w(?:[ -~]*[!-~])?$/;
+/** The two ways of keeping a spreadsheet from evaluating a cell. `export` uses the second. */
+const GUARDED = /^="(.*)"$|^'('*[=+@-].*)/;
 
-/** One spelling for text that looks the same, on one line. Null where the cell says nothing. */
+/** Null where the cell says nothing. */
 export function readText(cell: string): string | null {
-  const text = PLAIN.test(cell)
-    ? cell
-    : cell
-        .normalize("NFC")
-        .replace(/[\p{Cc}\p{Zs}\p{Cs}\u200b\ufeff]/gu, " ")
-        .trim()
-        // The two ways of keeping a spreadsheet from evaluating a cell. `export` uses the second.
-        .replace(/^="(.*)"$|^'('*[=+@-].*)/, "$1$2");
+  const spelled = oneSpelling(cell);
+  const text = spelled[0] === "=" || spelled[0] === "'" ? spelled.replace(GUARDED, "$1$2") : spelled;
   return text.length <= 4 && NOTHING.has(text) ? null : text;
 }
 
