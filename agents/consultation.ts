@@ -17,6 +17,8 @@ export interface AskOptions {
 interface Asker {
   agent: string;
   user: string;
+  /** The question, while it is being answered. */
+  run?: object;
   emit?: Emit;
   signal?: AbortSignal | undefined;
 }
@@ -40,11 +42,12 @@ export class Consultation {
 
   /** The reply's meaning. It throws NoAnswer once retries and repairs are used up. */
   async ask<T>(prompt: Prompt<T>, { others = [], about }: AskOptions = {}): Promise<T> {
-    const { agent, user, emit, signal } = this.#turn;
+    const { agent, user, run, emit, signal } = this.#turn;
     const streams = this.#client.settings.streamTokens && about === undefined;
     const answer = await this.#client.ask(prompt, {
       agent,
       model: this.model,
+      run,
       signal,
       users: [about ?? user, ...others],
       onToken: streams && emit ? (text) => emit({ type: "token", agent, text }) : undefined,
@@ -61,9 +64,9 @@ export class Consultation {
   /** Vectors of length 1 for all the texts, or undefined when keyless vectors must do. */
   async embed(texts: { text: string; about?: string }[]): Promise<number[][] | undefined> {
     if (!this.embeddingModel) return undefined;
-    const { agent, user, signal } = this.#turn;
+    const { agent, user, run, signal } = this.#turn;
     const answers = await Promise.all(
-      texts.map(({ text, about }) => this.#client.embed(text, { agent, signal, users: [about ?? user] })),
+      texts.map(({ text, about }) => this.#client.embed(text, { agent, run, signal, users: [about ?? user] })),
     );
     const vectors = answers.flatMap((answer) => ("value" in answer ? [answer.value] : []));
     const sizes = new Set(vectors.map(({ length }) => length));

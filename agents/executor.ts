@@ -39,9 +39,9 @@ export async function execute(agent: Agent, given: Turn, call: Call): Promise<{ 
   const { name } = agent;
   emit({ type: "agent-start", agent: name });
   const startMs = performance.now();
-  const chat =
-    services.models &&
-    new Consultation(services.models, given.options, { agent: name, user: given.scene.query.user, emit, signal });
+  const { query } = given.scene;
+  const asker = { agent: name, user: query.user, run: query, emit, signal };
+  const chat = services.models && new Consultation(services.models, given.options, asker);
   const turn = chat ? { ...given, chat } : given;
   const evidence = await agent.gather(turn);
   const asked = engineFor(name, turn.options, services.models);

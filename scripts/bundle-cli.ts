@@ -4,8 +4,8 @@ import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 
-/** The dependencies of many files, and those that must share a copy with them. */
-const INLINED = /^(@langchain\/|kysely$|zod$|@hono\/zod-openapi$)/;
+/** The dependencies of many files, those that must share a copy with them, and one that they use at another version. */
+const INLINED = /^(@langchain\/|kysely$|zod$|p-queue$|@hono\/zod-openapi$)/;
 const CHUNKS = "dist/src/cli/chunks";
 
 const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));

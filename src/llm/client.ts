@@ -2,13 +2,12 @@ import { parseInput, WhitherError } from "../core/errors.ts";
 import type { Message, Prompt, Reading } from "../core/prompt.ts";
 import { getOrCreate } from "../core/tally.ts";
 import { type Budget, tokenBudget } from "./budget.ts";
-import { DEFAULT_THINKING_TOKENS, type Dialect, firstDialect, nextDialect, schemaToSend } from "./dialect.ts";
-import { Fault, withoutKey } from "./faults.ts";
+import { Conversations, type Result } from "./conversation.ts";
+import { Fault } from "./faults.ts";
 import { cacheKey, memoryCache, type ReplyCache, Turns } from "./reply-cache.ts";
 import { Sender } from "./sender.ts";
 import { type ModelSettings, type ModelSettingsInput, modelSettingsSchema } from "./settings.ts";
-import type { Completion } from "./transport.ts";
-import { estimateTokens, Ledger, type Tokens, type Usage, wasShortened } from "./usage.ts";
+import { estimateTokens, Ledger, type Tokens, type Usage } from "./usage.ts";
 
 export interface Asking {
   /** Whose account the tokens go to. */
@@ -17,6 +16,8 @@ export interface Asking {
   model?: string | undefined;
   /** Everyone whose data the request holds, peers too. */
   users: string[];
+  /** Any object that all the requests of one prediction share. */
+  run?: object | undefined;
   signal?: AbortSignal | undefined;
   /** Streams the reply. After a retry or a repair the text starts again. */
   onToken?: ((text: string) => void) | undefined;
@@ -41,7 +42,7 @@ export interface ClientParts {
 }
 
 /** What the cache holds. */
-type Outcome<Raw> = ({ raw: Raw } | { fault: string }) & { tokens: number; repairs: number };
+type Outcome<Raw> = Result<Raw> & { tokens: number };
 
 /**
  * Chat and embedding models behind an OpenAI-compatible server. A model that fails gives an answer with a `fault`;
@@ -56,10 +57,12 @@ export class ModelClient {
   readonly #parts: ClientParts;
   readonly #cache: ReplyCache;
   readonly #sender: Sender;
+  readonly #conversations: Conversations;
   readonly #ledger: Ledger;
   readonly #turns = new Turns();
-  readonly #dialects = new Map<string, Dialect>();
   readonly #unsent = new Set<string>();
+  readonly #priorities = new WeakMap<object, number>();
+  #lowestPriority = 0;
 
   constructor(settings: ModelSettingsInput, parts: ClientParts = {}) {
     this.settings = parseInput(modelSettingsSchema, settings, "The model configuration");
@@ -68,6 +71,7 @@ export class ModelClient {
     this.#parts = parts;
     this.#cache = parts.cache ?? memoryCache();
     this.#sender = new Sender(this.settings, parts.apiKey, budget);
+    this.#conversations = new Conversations(this.settings, this.#sender, parts.apiKey);
     this.#ledger = new Ledger(prices);
   }
 
@@ -98,7 +102,10 @@ export class ModelClient {
     const { baseUrl, replySchema } = this.settings;
     const { messages, schema, maxReplyTokens } = prompt;
     const request = { baseUrl, model, messages, schema, replySchema, maxReplyTokens };
-    const outcome = await this.#once(request, asking, () => this.#converse(prompt, model, asking));
+    const line = { model, signal: asking.signal, onToken: asking.onToken, priority: this.#priorityOf(asking) };
+    const outcome = await this.#once(request, asking, () =>
+      this.#metered(model, asking, (onSpent) => this.#conversations.hold(prompt, { ...line, onSpent })),
+    );
     const reading = "raw" in outcome ? prompt.read(outcome.raw) : { fault: outcome.fault };
     return { ...reading, model, tokens: outcome.tokens, repairs: outcome.repairs };
   }
@@ -108,14 +115,23 @@ export class ModelClient {
     const { embeddingModel: model, embeddingBaseUrl: baseUrl = this.settings.baseUrl } = this.settings;
     if (!model) throw new WhitherError("invalid-input", "No embedding model is named.", "Give --embedding-model.");
     const request = { baseUrl, model, messages: [{ role: "user" as const, content: text }], maxReplyTokens: 0 };
+    const priority = this.#priorityOf(asking);
     const { tokens, repairs, ...outcome } = await this.#once(request, asking, () =>
       this.#metered(model, asking, async (onSpent) => {
-        const job = { model, baseUrl, texts: [text], maxReplyTokens: 0, signal: asking.signal, onSpent };
+        const job = { model, baseUrl, texts: [text], maxReplyTokens: 0, signal: asking.signal, priority, onSpent };
         const { vector } = await this.#sender.send({ ...job, send: ({ embed }, target) => embed(target, text) });
         return { raw: vector, repairs: 0 };
       }),
     );
     return { ...("raw" in outcome ? { value: outcome.raw } : outcome), model, tokens, repairs };
+  }
+
+  /**
+   * Earlier predictions go first, and a request of no prediction, such as for a lesson, before them all. Served in
+   * turn, a whole batch would advance abreast, and a budget could be spent with no prediction finished.
+   */
+  #priorityOf({ run }: Asking): number {
+    return run ? getOrCreate(this.#priorities, run, () => --this.#lowestPriority) : 0;
   }
 
   /** Answers from the cache where it can. A fault is cached too, but only so that an offline replay repeats it. */
@@ -154,7 +170,7 @@ export class ModelClient {
   async #metered<Raw>(
     model: string,
     { agent }: Asking,
-    run: (onSpent: (spent: Tokens) => void) => Promise<({ raw: Raw } | { fault: string }) & { repairs: number }>,
+    run: (onSpent: (spent: Tokens) => void) => Promise<Result<Raw>>,
   ): Promise<Outcome<Raw>> {
     let tokens = 0;
     const result = await run((spent) => {
@@ -165,65 +181,5 @@ export class ModelClient {
       return { fault: error.message, repairs: 0 };
     });
     return { ...result, tokens };
-  }
-
-  /** The repair loop: an unusable reply goes back with what is wrong with it. */
-  #converse(prompt: Prompt<unknown>, model: string, asking: Asking): Promise<Outcome<string>> {
-    return this.#metered<string>(model, asking, async (onSpent) => {
-      let attempt = prompt;
-      for (let repairs = 0; ; repairs++) {
-        const reply = await this.#complete(attempt, model, asking, onSpent);
-        if (wasShortened(attempt.messages, reply.inputTokens)) {
-          return { fault: "the server cut the prompt short; raise its context length", repairs };
-        }
-        // Open reasoning models think aloud before they answer.
-        const text = withoutKey(reply.text, this.#parts.apiKey)
-          .replace(/^\s*<think>.*?(<\/think>|$)/s, "")
-          .trim();
-        const reading = text === "" ? { fault: "the reply was empty" } : prompt.read(text);
-        if (!("fault" in reading)) return { raw: text, repairs };
-        const fault = reply.cutOff ? "the reply was cut off at its token limit" : reading.fault;
-        if (repairs === this.settings.repairs) return { fault, repairs };
-        attempt = {
-          ...prompt,
-          maxReplyTokens: prompt.maxReplyTokens * (reply.cutOff ? 2 : 1),
-          messages: [
-            ...prompt.messages,
-            { role: "assistant", content: text.slice(0, 400) || "…" },
-            {
-              role: "user",
-              content: `That cannot be used: ${fault}. Answer again, briefly and in the form asked for.`,
-            },
-          ],
-        };
-      }
-    });
-  }
-
-  async #complete(prompt: Prompt<unknown>, model: string, asking: Asking, onSpent: (spent: Tokens) => void) {
-    const { baseUrl, thinkingTokens } = this.settings;
-    const { messages } = prompt;
-    for (let dialect = getOrCreate(this.#dialects, model, () => firstDialect(model, this.settings)); ; ) {
-      const { reasoning } = dialect;
-      const schema = schemaToSend(prompt, dialect);
-      const maxTokens = prompt.maxReplyTokens + (thinkingTokens ?? (reasoning ? DEFAULT_THINKING_TOKENS : 0));
-      const request = { messages, schema, maxTokens, reasoning, onToken: asking.onToken };
-      try {
-        return await this.#sender.send<Completion>({
-          model,
-          baseUrl,
-          texts: [...messages.map(({ content }) => content), ...(schema ? [JSON.stringify(schema)] : [])],
-          maxReplyTokens: maxTokens,
-          signal: asking.signal,
-          onSpent,
-          send: ({ complete }, target) => complete(target, request),
-        });
-      } catch (error) {
-        const next = error instanceof Fault && nextDialect(dialect, error);
-        if (!next) throw error;
-        dialect = next;
-        this.#dialects.set(model, next);
-      }
-    }
   }
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
+import PQueue from "p-queue";
 import pRetry from "p-retry";
 import { WhitherError } from "../core/errors.ts";
 import { type Budget, Purse } from "./budget.ts";
@@ -15,6 +15,8 @@ export interface Job<Reply> {
   texts: string[];
   maxReplyTokens: number;
   signal: AbortSignal | undefined;
+  /** Of the requests that are waiting, the one with the highest goes first. */
+  priority: number;
   send(transport: typeof Transport, target: Transport.Target): Promise<Reply>;
   /** Called once for each request sent, whatever came of it. */
   onSpent(tokens: Tokens): void;
@@ -25,14 +27,14 @@ export class Sender {
   readonly #settings: ModelSettings;
   readonly #apiKey: string | undefined;
   readonly #purse: Purse | undefined;
-  readonly #limit: LimitFunction;
+  readonly #queue: PQueue;
   #refusal: WhitherError | undefined;
 
   constructor(settings: ModelSettings, apiKey: string | undefined, budget: Budget | undefined) {
     this.#settings = settings;
     this.#apiKey = apiKey;
     this.#purse = budget && new Purse(budget);
-    this.#limit = pLimit(settings.concurrency);
+    this.#queue = new PQueue({ concurrency: settings.concurrency });
   }
 
   /** Rejects with a Fault when the tries are used up, a WhitherError when going on is pointless, or the abort reason. */
@@ -42,9 +44,9 @@ export class Sender {
       throw new WhitherError("model-refused", `There is no key for "${job.model}" at ${OPENAI_URL}.`, remedy);
     }
     // A refusal stops what was queued behind it, but not a later run: the key or the model may have been mended.
-    if (this.#limit.activeCount === 0) this.#refusal = undefined;
+    if (this.#queue.pending === 0) this.#refusal = undefined;
     // A request keeps its slot while it backs off, so a struggling server gets less work.
-    return this.#limit(() =>
+    const tries = () =>
       pRetry(() => this.#try(job), {
         retries: this.#settings.retries,
         minTimeout: this.#settings.backoffMs,
@@ -55,8 +57,8 @@ export class Sender {
           await sleep(error.waitMs, undefined, { signal: job.signal });
           return true;
         },
-      }),
-    );
+      });
+    return this.#queue.add(tries, { priority: job.priority });
   }
 
   async #try<Reply extends Partial<Tokens> & { text?: string }>(job: Job<Reply>): Promise<Reply> {

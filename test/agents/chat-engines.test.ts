@@ -20,6 +20,14 @@ async function eventsOf(whither, topology, query = QUERY) {
 }
 
 describe("the llm engine", () => {
+  it("finishes a batch's first predictions before it begins the last, so that a budget buys whole ones", async () => {
+    const queries = CITY.slice(-40).map(({ user, atMs }) => ({ user, at: formatInstant(atMs) }));
+    const { whither, server } = await openScripted(undefined, { concurrency: 1 });
+    for await (const _ of whither.predictBatch(queries, { topology: zhmf }));
+    const firstHalf = server.requests.slice(0, 40).map(({ name }) => name);
+    expect(firstHalf.filter((name) => name === "location").length).toBeGreaterThan(10);
+  });
+
   it("drives all five agents, each on its own model, and streams their tokens", async () => {
     const { whither, server } = await openScripted(undefined, {
       engine: "llm",

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import pLimit from "p-limit";
+import PQueue from "p-queue";
 import { roomForProcesses } from "../../core/cores.ts";
 import { messageOf, WhitherError } from "../../core/errors.ts";
 import type { Progress } from "../../core/fitted.ts";
@@ -50,9 +50,9 @@ export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<Sw
   const jobs = asksModel ? 1 : (options.jobs ?? (options.score ? QUEUED_RUNS : roomForProcesses(WORKER_BYTES)));
   const pool = jobs > 1 && !options.score ? processPool() : undefined;
   const runJob = pool?.run ?? localRunner(options);
-  const limit = pLimit(jobs);
+  const queue = new PQueue({ concurrency: jobs });
   // Fits in one process would only take turns, each holding its memory meanwhile.
-  const limits = { evaluate: limit, train: pool ? limit : pLimit(1) };
+  const queues = { evaluate: queue, train: pool ? queue : new PQueue({ concurrency: 1 }) };
 
   const shares: number[] = [];
   const submit = async (job: Job, after: Promise<unknown>[] = []) => {
@@ -63,7 +63,7 @@ export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<Sw
     };
     const progress: Progress = (_, done, total) => report(Math.max(shares[at]!, (0.99 * done) / total));
     await Promise.all(after);
-    const result = await limits[job.type](runJob, job, progress);
+    const result = await queues[job.type].add(() => runJob(job, progress));
     report(1);
     return result;
   };
