@@ -1,15 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { messageOf, parseInput, WhitherError } from "../core/errors.ts";
-import { type QueryInput, queryInputSchema } from "../core/query.ts";
-import { History } from "../data/history/history.ts";
+import { parseInput, WhitherError } from "../core/errors.ts";
+import { checkedQuerySchema, type QueryInput } from "../core/query.ts";
 import { hasRole } from "../data/import/header-names.ts";
-import { resolveQuery } from "../engine/resolve.ts";
 import { parseJson } from "./options.ts";
 
 /** A line may carry fields of the caller's own, such as the answer; they are dropped here. */
-const lineSchema = queryInputSchema.strip();
+const lineSchema = checkedQuerySchema.strip();
 
 /** Dropping a misnamed time would ask an open question, which sees the whole history and so the answer. */
 function checkTimeName(fields: object, subject: string): void {
@@ -19,20 +17,10 @@ function checkTimeName(fields: object, subject: string): void {
   throw new WhitherError("invalid-file", `${subject} has "${misnamed}" and no "at".`, remedy);
 }
 
-/** Inline visits have faults that no schema finds, and none of them depends on the history. */
-function checkRecent(query: QueryInput, subject: string): void {
-  try {
-    resolveQuery(query, new History());
-  } catch (cause) {
-    throw new WhitherError("invalid-file", `${subject} is not valid.`, messageOf(cause), { cause });
-  }
-}
-
 function queryIn(line: string, subject: string): QueryInput {
   const fields = parseJson(line, subject);
   const query = parseInput(lineSchema, fields, subject, "invalid-file");
   checkTimeName(fields as object, subject);
-  if (query.recent) checkRecent(query, subject);
   return query;
 }
 

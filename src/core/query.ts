@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { timeSchema } from "./time.ts";
-import { idSchema, type Visit, visitInputSchema } from "./visit.ts";
+import { idSchema, inlineVisitSchema, type Visit } from "./visit.ts";
 
 export const MAX_TOP = 100;
 export const MAX_RECENT = 5000;
@@ -12,7 +12,7 @@ export const queryInputSchema = z.strictObject({
     .nullish()
     .describe("The time asked about, in ISO 8601; local time without an offset. Empty means whenever it comes."),
   recent: z
-    .array(visitInputSchema.partial({ user: true }))
+    .array(inlineVisitSchema)
     .max(MAX_RECENT)
     .nullish()
     .describe("Visits by this user that the workspace does not hold. They count for this question and are not stored."),
@@ -21,6 +21,12 @@ export const queryInputSchema = z.strictObject({
   asOf: timeSchema.nullish().describe("Use only what the workspace knew before this time, if that is before `at`."),
 });
 export type QueryInput = z.input<typeof queryInputSchema>;
+
+/** With the check that spans two fields, which LangGraph does not allow in a graph's input. */
+export const checkedQuerySchema = queryInputSchema.refine(
+  ({ user, recent }) => (recent ?? []).every((visit) => (visit.user ?? user) === user),
+  { path: ["recent"], error: "it holds a visit by another user" },
+);
 
 /** A question with its times settled. It is plain JSON, so a resumed run asks exactly the same. */
 export interface Query {

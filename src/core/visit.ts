@@ -45,8 +45,7 @@ export const idSchema = z
   .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), textSchema(MAX_ID_LENGTH))
   .nonoptional();
 
-/** A visit as people give it: to `observe`, over HTTP, or inline in a query. */
-export const visitInputSchema = z.strictObject({
+const visitFields = z.strictObject({
   user: idSchema.describe("Who made the visit."),
   place: idSchema.describe("The place's id."),
   at: visitTimeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
@@ -55,4 +54,17 @@ export const visitInputSchema = z.strictObject({
   category: textSchema(MAX_TEXT_LENGTH).nullish().describe("What kind of place it is, for a new place."),
   name: textSchema(MAX_TEXT_LENGTH).nullish().describe("The place's name, for a new place."),
 });
+
+const bothCoordinates = z.refine<Partial<Pick<PlaceDetails, "lat" | "lon">>>(
+  ({ lat, lon }) => (lat == null) === (lon == null),
+  {
+    path: ["lon"],
+    error: 'give both "lat" and "lon", or neither',
+  },
+);
+
+/** A visit as people give it, to `observe` or over HTTP. */
+export const visitInputSchema = visitFields.check(bothCoordinates);
+/** The same inside a query, which names the user already. */
+export const inlineVisitSchema = visitFields.partial({ user: true }).check(bothCoordinates);
 export type VisitInput = z.output<typeof visitInputSchema>;

@@ -1,6 +1,6 @@
-import { parseInput, WhitherError } from "../core/errors.ts";
+import { parseInput } from "../core/errors.ts";
 import { isNoFix } from "../core/geo.ts";
-import { type Query, type QueryInput, queryInputSchema } from "../core/query.ts";
+import { checkedQuerySchema, type Query, type QueryInput } from "../core/query.ts";
 import { readTime } from "../core/time.ts";
 import { detailsOf, type View } from "../core/view.ts";
 import type { Visit, VisitInput } from "../core/visit.ts";
@@ -14,13 +14,6 @@ const DEFAULT_TOP = 10;
 export function resolveVisit(input: VisitInput, view: View): Visit {
   const { user, place, category = null, name = null } = input;
   const { lat = null, lon = null } = isNoFix(input) ? {} : input;
-  if ((lat === null) !== (lon === null)) {
-    throw new WhitherError(
-      "invalid-input",
-      `The visit to "${place}" has only one of "lat" and "lon".`,
-      "Give both or neither.",
-    );
-  }
   const found = view.place(place);
   const known = found && detailsOf(found);
   const details = {
@@ -42,10 +35,7 @@ function resolveRecent(recent: Omit<VisitInput, "user">[], user: string, view: V
 
 /** Validates a question and fixes its cutoff. */
 export function resolveQuery(input: QueryInput, history: History): Query {
-  const { user, at, asOf, top, recent, new: onlyNew } = parseInput(queryInputSchema, input, "The query");
-  if (recent?.some((visit) => (visit.user ?? user) !== user)) {
-    throw new WhitherError("invalid-input", `"recent" holds a visit by another user.`, "Leave its user out.");
-  }
+  const { user, at, asOf, top, recent, new: onlyNew } = parseInput(checkedQuerySchema, input, "The query");
   const all = history.before(Infinity);
   const known = asOf ? all.before(placeTime(readTime(asOf)!, user, all).atMs) : all;
   const inline = resolveRecent(recent ?? [], user, known);

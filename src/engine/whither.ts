@@ -30,6 +30,8 @@ export interface WhitherOptions {
   models?: ModelOptions;
 }
 
+const parseVisit = (input: VisitInput) => parseInput(visitInputSchema, input, "The visit");
+
 /**
  * A workspace with the agents over it.
  *
@@ -66,7 +68,9 @@ export class Whither {
     this.runs = new Runs(store, this.services, nowMs);
     this.#graphOf = graphSet(this.services);
     this.feedback = buildFeedbackGraph(this.services, {
-      resolveVisit: async (input) => resolveVisit(input, (await this.world.current()).history.before(Infinity)),
+      // Studio runs this graph without going through `observe`.
+      resolveVisit: async (input) =>
+        resolveVisit(parseVisit(input), (await this.world.current()).history.before(Infinity)),
       predictionFor: (visit, options) => this.#predictionFor(visit, options),
       async record(visit, lessons) {
         const { imported } = await store.addVisits([[visit]]);
@@ -130,8 +134,7 @@ export class Whither {
     { topology, signal, judged }: Pick<RunOptions, "topology" | "signal"> & { judged?: Judged } = {},
   ): Promise<Observation> {
     const context = { ...judged, topology: topology === undefined ? undefined : topologyOf(topology) };
-    return (await this.feedback.invoke(parseInput(visitInputSchema, visit, "The visit"), { context, signal }))
-      .observation;
+    return (await this.feedback.invoke(parseVisit(visit), { context, signal })).observation;
   }
 
   /** Adapts the local engine to the visits before `until`, and fills the memory from their latest misses. */

@@ -4,7 +4,7 @@ import { topologyOf } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import { parseInput, WhitherError } from "../core/errors.ts";
 import type { Prediction } from "../core/prediction.ts";
-import { type QueryInput, queryInputSchema } from "../core/query.ts";
+import { checkedQuerySchema, type QueryInput } from "../core/query.ts";
 import { MINUTE_MS } from "../core/time.ts";
 import { counted } from "../core/wording.ts";
 import type { CaseLine } from "../eval/case-line.ts";
@@ -104,7 +104,7 @@ export async function openQueue(url: string, options: QueueOptions = {}): Promis
       return spread<CaseLine>({ type: "evaluation", plan, training }, topology, { from, to, order }, models);
     },
     predictBatch(inputs, { topology, models } = {}) {
-      const queries = inputs.map((input) => parseInput(queryInputSchema, input, "The query"));
+      const queries = inputs.map((input) => parseInput(checkedQuerySchema, input, "The query"));
       return spread<Prediction>(
         { type: "batch", queries },
         topologyOf(topology),

@@ -106,7 +106,7 @@ writeFileSync(pathOf("half"), `${inline({})}\n${inline({ lat: 1 })}`);
 writeFileSync(pathOf("other"), `${inline({})}\n${inline({ user: "b" })}`);
 test.each([
   [["predict", "--batch", pathOf("misnamed")], /line 2, has "Timestamp" and no "at"/],
-  [["predict", "--batch", pathOf("half")], /line 2.*only one of "lat" and "lon"/],
+  [["predict", "--batch", pathOf("half")], /line 2.*"recent.0.lon": give both/],
   [["predict", "--batch", pathOf("other")], /line 2.*another user/],
   [["predict", "--batch", pathOf("latin")], /latin is not in UTF-8/],
   [[...ask, "--topology", pathOf("latin.json")], /latin.json.*utf-8/],

@@ -85,6 +85,13 @@ describe("what may be asked", () => {
       ["/v1/predictions/batch", { queries: [LUNCH, { at: null }] }, "queries.1.user"],
       ["/v1/predictions/x/fork", { intention: { newPlaceProbability: 2 } }, "intention.newPlaceProbability"],
       ["/v1/visits", { ...LUNCH, place: "x", lat: 91, lon: 0 }, "lat"],
+      ["/v1/visits", { ...LUNCH, place: "x", lat: 1 }, "lon"],
+      [
+        "/v1/predictions/batch",
+        { queries: [{ ...LUNCH, recent: [{ ...LUNCH, place: "x", lon: 1 }] }] },
+        "queries.0.recent.0.lon",
+      ],
+      ["/v1/predictions", { ...LUNCH, recent: [{ ...LUNCH, user: "other", place: "x" }] }, "recent"],
       ["/v1/forecasts", { user: "a", from: LUNCH.at, hours: 169 }, "hours"],
     ];
     for (const [path, body, field] of cases) {

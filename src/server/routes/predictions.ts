@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { type Prediction, predictionSchema } from "../../core/prediction.ts";
-import { queryInputSchema } from "../../core/query.ts";
+import { checkedQuerySchema } from "../../core/query.ts";
 import { forecast, forecastInputSchema, forecastSchema } from "../../engine/forecast.ts";
 import { intentionEditSchema } from "../../engine/intention-edit.ts";
 import type { App, Backing } from "../context.ts";
@@ -50,7 +50,7 @@ export function addPredictionRoutes(app: App, { whither, topologies, monitor }: 
       path: "/v1/predictions",
       operationId: "predict",
       summary: "Predict a user's next visit",
-      request: { body: json(queryInputSchema.extend({ topology, pauseAfter }), "The question.") },
+      request: { body: json(checkedQuerySchema.extend({ topology, pauseAfter }), "The question.") },
       responses: RUN_RESPONSES,
     },
     (c) => {
@@ -66,7 +66,7 @@ export function addPredictionRoutes(app: App, { whither, topologies, monitor }: 
       operationId: "predictBatch",
       summary: "Answer many questions, keeping no checkpoints",
       request: {
-        body: json(z.strictObject({ queries: z.array(queryInputSchema).max(MAX_BATCH), topology }), "The questions."),
+        body: json(z.strictObject({ queries: z.array(checkedQuerySchema).max(MAX_BATCH), topology }), "The questions."),
       },
       responses: { 200: answer(z.object({ predictions: z.array(predictionBody) }), "In input order."), ...FAILURES },
     },
