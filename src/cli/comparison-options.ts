@@ -1,5 +1,3 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Comparison, compareRuns } from "../eval/compare.ts";
 import { GROUPS, type Group, METRICS } from "../eval/metrics.ts";
@@ -7,6 +5,7 @@ import { reportPage } from "../eval/report/page.ts";
 import { type RunLog, readRunLog } from "../eval/run-log.ts";
 import { LAYOUTS, type Layout } from "../eval/tables.ts";
 import { printNote } from "./output.ts";
+import { writePrivateFile } from "./private-file.ts";
 
 export interface ComparisonFlags {
   format?: Layout;
@@ -41,8 +40,7 @@ export async function compareFiles(paths: string[], { group, html }: ComparisonF
   for (const path of paths) logs.push(await readRunLog(path));
   const comparison = compareRuns(logs, group);
   if (html !== undefined) {
-    await mkdir(dirname(html), { recursive: true });
-    await writeFile(html, reportPage(comparison, logs), { mode: 0o600 });
+    await writePrivateFile(html, reportPage(comparison, logs));
     printNote(`Wrote ${html}. It lists users' visits, so share it as you would the data.`);
   }
   return comparison;

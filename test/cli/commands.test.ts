@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { Whither } from "../../src/engine/whither.ts";
 import { CITY } from "../eval/city.ts";
@@ -86,6 +86,13 @@ test("a run pauses in one process and takes an edited intention in another", asy
   const intention = JSON.stringify({ categories: [{ category: "Park", probability: 1 }] });
   const { stdout } = await whither("predict", "--resume", "mine", "--intention", intention, "--json");
   expect(JSON.parse(stdout).places[0].category).toBe("Park");
+});
+
+test("an export over a file that anyone could read is for its owner alone", async () => {
+  writeFileSync(pathOf("visits.csv"), "old", { mode: 0o644 });
+  await whither("export", "--out", pathOf("visits.csv"));
+  expect(readFileSync(pathOf("visits.csv"), "utf8")).toBe((await whither("export")).stdout);
+  expect(statSync(pathOf("visits.csv")).mode & 0o777).toBe(0o600);
 });
 
 test("a place's name cannot restyle the terminal", async () => {

@@ -1,9 +1,9 @@
-import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { Argument, Option } from "commander";
 import { EXPORT_FORMATS, type ExportOptions, exportPredictions, exportVisits } from "../../data/export/export.ts";
 import { withStore } from "../../data/store/open.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
+import { writePrivateFile } from "../private-file.ts";
 
 const EXPORTS = { visits: exportVisits, predictions: exportPredictions };
 
@@ -17,6 +17,6 @@ export const command = defineCommand("export", "write out the visits, or the sto
       const { out, user, json } = flags;
       const byEnding = EXPORT_FORMATS.find((ending) => out?.toLowerCase().endsWith(`.${ending}`));
       const text = EXPORTS[what](store, { user, format: flags.format ?? byEnding ?? (json ? "jsonl" : "csv") });
-      return pipeline(text, out ? createWriteStream(out, { mode: 0o600 }) : process.stdout);
+      return out ? writePrivateFile(out, text) : pipeline(text, process.stdout);
     }),
   );

@@ -1,4 +1,3 @@
-import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { counted, formatCount, formatPercent } from "../../core/wording.ts";
@@ -7,6 +6,7 @@ import { type SidExportOptions, tuningSetOf, tuningText } from "../../engine/sid
 import { type SidOptionsInput, sidOptionsSchema, WINDOW } from "../../models/sid/options.ts";
 import { type CommonOptions, decimalNumber, defineCommand, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
+import { writePrivateFile } from "../private-file.ts";
 import { withWhither } from "../workspace.ts";
 
 const DEFAULTS = sidOptionsSchema.parse({});
@@ -85,8 +85,7 @@ command
       const { size, examples } = await tuningSetOf(whither, shape);
       const text = tuningText(examples, format);
       if (out === undefined) return pipeline(text, process.stdout, { end: false });
-      // The file is a location history, so only its owner may read it.
-      await pipeline(text, createWriteStream(out, { mode: 0o600 }));
+      await writePrivateFile(out, text);
       printResult(common(), { examples: size, format, out }, () => `Wrote ${counted(size, "example")} to ${out}.`);
     }),
   );
