@@ -17,17 +17,22 @@ function checkTimeName(fields: object, subject: string): void {
   throw new WhitherError("invalid-file", `${subject} has "${misnamed}" and no "at".`, remedy);
 }
 
-function queryIn(line: string, subject: string): QueryInput {
-  const fields = parseJson(line, subject);
+function queryIn(fields: unknown, subject: string): QueryInput {
   const query = parseInput(lineSchema, fields, subject, "invalid-file");
   checkTimeName(fields as object, subject);
   return query;
 }
 
-/** Reads JSON Lines from a file, or from stdin for "-". Every line is checked before any is answered. */
+/** Reads JSON Lines or one JSON list from a file, or from stdin for "-". All are checked before any is answered. */
 export async function readQueries(path: string): Promise<QueryInput[]> {
   const bytes = path === "-" ? await buffer(process.stdin) : await readFile(path);
   if (!isUtf8(bytes)) throw new WhitherError("invalid-file", `${path} is not in UTF-8.`, "Save it as that.");
-  const lines = new TextDecoder().decode(bytes).split(/\r\n?|\n/);
-  return lines.flatMap((line, at) => (line.trim() === "" ? [] : [queryIn(line, `${path}, line ${at + 1},`)]));
+  const text = new TextDecoder().decode(bytes);
+  if (/^\s*\[/.test(text)) {
+    return (parseJson(text, path) as unknown[]).map((fields, at) => queryIn(fields, `${path}, item ${at + 1},`));
+  }
+  return text.split(/\r\n?|\n/).flatMap((line, at) => {
+    const subject = `${path}, line ${at + 1},`;
+    return line.trim() === "" ? [] : [queryIn(parseJson(line, subject), subject)];
+  });
 }

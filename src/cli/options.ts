@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { WhitherError } from "../core/errors.ts";
+import { messageOf, WhitherError } from "../core/errors.ts";
 
 export interface CommonOptions {
   workspace: string;
@@ -34,7 +34,12 @@ export function parseJson(text: string, subject: string): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new WhitherError("invalid-input", `${subject} is not JSON.`, "Give one JSON object, on one line.", { cause });
+    throw new WhitherError(
+      "invalid-input",
+      `${subject} is not JSON (${messageOf(cause)}).`,
+      "Correct it and try again.",
+      { cause },
+    );
   }
 }
 

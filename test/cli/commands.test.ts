@@ -52,6 +52,10 @@ test("a batch answers in input order, as single predictions do, with the trace a
   expect(lines.map(({ user }) => user)).toEqual(["resident-2", "resident-1", "7"]);
   expect(JSON.parse(single.stdout).places).toEqual(lines[1].places);
   expect(single.stderr).toContain("● activity-planner");
+
+  writeFileSync(pathOf("list"), JSON.stringify(queries, null, 2));
+  const listed = (await whither("predict", "--batch", pathOf("list"), "--top", "3")).stdout.trim().split("\n");
+  expect(listed.map((line) => JSON.parse(line).places)).toEqual(lines.map(({ places }) => places));
 });
 
 test("a batch shared among processes gives the answers of one, in order", async () => {
