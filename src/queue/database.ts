@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Pool } from "pg";
 import PgBoss from "pg-boss";
 import { WhitherError } from "../core/errors.ts";
 import { isPostgres } from "../data/store/open.ts";
@@ -13,7 +14,6 @@ export const RUNS = `${QUEUE_SCHEMA}.runs`;
 export const INPUTS = `${QUEUE_SCHEMA}.inputs`;
 
 const TABLES = `
-  select pg_advisory_xact_lock(hashtext('${QUEUE_SCHEMA}'));
   create table if not exists ${INPUTS} (
     run uuid not null, task uuid not null, up_to integer not null, packed bytea not null, primary key (task, up_to));
   create table if not exists ${RUNS} (
@@ -53,6 +53,20 @@ export function requirePostgres(workspace: string): void {
   throw new WhitherError("invalid-input", "The queue is kept in PostgreSQL, and this workspace is not.", remedy);
 }
 
+/** Makes whatever is missing, one process at a time: two of pg-boss's `createQueue` at once can deadlock. */
+async function install(pool: Pool, boss: PgBoss): Promise<void> {
+  const client = await pool.connect();
+  try {
+    await client.query(`begin; select pg_advisory_xact_lock(hashtext('${QUEUE_SCHEMA}'))`);
+    await boss.start();
+    await boss.createQueue(QUEUE);
+    await client.query(`${TABLES}; commit`);
+  } finally {
+    // Closing the connection also gives the lock back after a failure.
+    client.release(true);
+  }
+}
+
 /** A database that is down from the start is an error. One that goes down later is waited for, up to `patienceMs`. */
 export async function openQueueDatabase(url: string, notify: Notify, patienceMs: number): Promise<QueueDatabase> {
   requirePostgres(url);
@@ -61,9 +75,7 @@ export async function openQueueDatabase(url: string, notify: Notify, patienceMs:
   // Its supervisor would copy finished jobs to an archive, where location history would linger.
   const boss = new PgBoss({ db, schema: QUEUE_SCHEMA, supervise: false, schedule: false });
   try {
-    await boss.start();
-    await boss.createQueue(QUEUE);
-    await pool.query(TABLES);
+    await install(pool, boss);
   } catch (error) {
     await pool.end();
     throw error;

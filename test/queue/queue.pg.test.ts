@@ -47,6 +47,15 @@ async function cluster(count = 2, optionsFor = (_server) => ({})) {
 
 const total = (usage, field) => usage.reduce((sum, row) => sum + row[field], 0);
 
+test("processes that reach an empty database together all open the queue", async () => {
+  for (let round = 0; round < 8; round++) {
+    const url = await postgres.freshUrl();
+    const opened = await Promise.allSettled(Array.from({ length: 8 }, () => openQueue(url)));
+    await Promise.all(opened.map(({ value }) => value?.close()));
+    expect(opened.flatMap(({ reason }) => reason?.message ?? [])).toEqual([]);
+  }
+});
+
 test("online memory gives the same cases whatever the lag, the job size and where the log was cut", async () => {
   const { queued } = await cluster();
   const sizes = fc.record({

@@ -25,6 +25,10 @@ export function explainPostgres(cause: unknown, url: string): unknown {
     const remedy = "Check that it is running and that the URL is right, then try again.";
     return new WhitherError("unavailable", `The database at ${where} cannot be reached (${why}).`, remedy, { cause });
   }
+  if (state === "40P01") {
+    const what = `The database at ${where} undid a write that clashed with another (${why}).`;
+    return new WhitherError("unavailable", what, "Try again.", { cause });
+  }
   if (/^(28|3D|42501|25006|53)/.test(state)) {
     const remedy = "Check the URL's user, password and database, and that the user may create tables and write there.";
     return new WhitherError("workspace", `The database at ${where} refused (${why}).`, remedy, { cause });
