@@ -1,10 +1,11 @@
 import { parseInput, WhitherError } from "../core/errors.ts";
 import type { Message, Prompt, Reading } from "../core/prompt.ts";
 import { getOrCreate } from "../core/tally.ts";
+import { Turns } from "../core/turns.ts";
 import { type Budget, tokenBudget } from "./budget.ts";
 import { Conversations, type Result } from "./conversation.ts";
 import { Fault } from "./faults.ts";
-import { cacheKey, memoryCache, type ReplyCache, Turns } from "./reply-cache.ts";
+import { cacheKey, memoryCache, type ReplyCache } from "./reply-cache.ts";
 import { Sender } from "./sender.ts";
 import { type ModelSettings, type ModelSettingsInput, modelSettingsSchema } from "./settings.ts";
 import { estimateTokens, Ledger, type Tokens, type Usage } from "./usage.ts";
@@ -59,7 +60,8 @@ export class ModelClient {
   readonly #sender: Sender;
   readonly #conversations: Conversations;
   readonly #ledger: Ledger;
-  readonly #turns = new Turns();
+  /** Equal requests take turns, so that the second finds the first one's reply in the cache. */
+  readonly #turns = new Turns<string>();
   readonly #unsent = new Set<string>();
   readonly #priorities = new WeakMap<object, number>();
   #lowestPriority = 0;

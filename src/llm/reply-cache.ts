@@ -19,16 +19,3 @@ export function memoryCache(): ReplyCache {
     saveReply: async (key, reply) => void replies.set(key, reply),
   };
 }
-
-/** Runs jobs with the same key one after another, so that the second finds the first one's reply in the cache. */
-export class Turns {
-  readonly #last = new Map<string, Promise<unknown>>();
-
-  take<T>(key: string, job: () => Promise<T>): Promise<T> {
-    const turn = (this.#last.get(key) ?? Promise.resolve()).then(job, job).finally(() => {
-      if (this.#last.get(key) === turn) this.#last.delete(key);
-    });
-    this.#last.set(key, turn);
-    return turn;
-  }
-}

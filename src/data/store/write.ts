@@ -1,14 +1,18 @@
+import { Turns } from "../../core/turns.ts";
 import type { Database } from "./schema.ts";
 import type { Revision } from "./store.ts";
 
 export const REVISION_COLUMNS = ["epoch", "visits", "places", "lessons", "fitted"] as const;
+
+/** Writers that all waited in the database, behind a long import, would leave no connection for readers. */
+const writers = new Turns<Database>();
 
 /**
  * One durable transaction that holds the workspace's lock from its first statement, so that revision numbers grow
  * in commit order. `work` raises the numbers in `revision`, and they are saved with its rows.
  */
 export function write<T>(db: Database, work: (trx: Database, revision: Revision) => Promise<T>): Promise<T> {
-  return db.transaction().execute(async (trx) => {
+  async function locked(trx: Database): Promise<T> {
     const revision = await trx
       .updateTable("workspace")
       .set((eb) => ({ epoch: eb.ref("epoch") }))
@@ -17,7 +21,8 @@ export function write<T>(db: Database, work: (trx: Database, revision: Revision)
     const result = await work(trx, revision);
     await trx.updateTable("workspace").set(revision).execute();
     return result;
-  });
+  }
+  return writers.take(db, () => db.transaction().execute(locked));
 }
 
 const ROWS_PER_STATEMENT = 500;

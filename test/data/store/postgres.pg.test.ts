@@ -1,8 +1,10 @@
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { inspect } from "node:util";
 import pg from "pg";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../../src/data/store/open.ts";
+import { openPool } from "../../../src/data/store/postgres-pool.ts";
 import { POSTGRES_PASSWORD, startPostgres } from "../../support/postgres.ts";
 import { opened, storeConformance, thread } from "./conformance.ts";
 import { expectForgotten } from "./forgetting.ts";
@@ -39,6 +41,27 @@ test("is unavailable while the database is down, loses no visit, and goes on by 
   await store.addVisits([[visit("a", "p", 2)]]);
   await postgres.restart();
   expect(await allVisits(store)).toEqual([visit("a", "p", 1), visit("a", "p", 2)]);
+});
+
+test("goes on reading while more writes than it has connections wait for another process's import", async () => {
+  const url = await postgres.freshUrl();
+  const [importer, store] = await Promise.all([opened(url), opened(url)]);
+  let posted = [];
+  async function* slow() {
+    yield [visit("imported", "p", 1)];
+    posted = Array.from({ length: 30 }, (_, at) => store.addVisits([[visit("posted", "p", at)]]));
+    await setImmediate();
+    expect((await store.revision()).visits).toBe(0);
+  }
+  await importer.addVisits(slow());
+  await Promise.all(posted);
+  expect(await allVisits(store)).toHaveLength(31);
+});
+
+test("takes a deadlock for something to try again", async () => {
+  const pool = openPool(await postgres.freshUrl());
+  onTestFinished(() => pool.end());
+  await expectRefusal(pool.query("do $$ begin raise deadlock_detected; end $$"), "unavailable");
 });
 
 test("explains a wrong password, database or URL without showing the password", async () => {
