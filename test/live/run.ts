@@ -19,7 +19,7 @@ const { values: flags, positionals } = parseArgs({
     only: { type: "string", multiple: true },
     // Weights, logs and cached replies stay here, so a run that is stopped goes on where it was.
     work: { type: "string", default: join(tmpdir(), "whither-live") },
-    model: { type: "string", default: "HuggingFaceTB/SmolLM2-135M-Instruct" },
+    model: { type: "string", default: "HuggingFaceTB/SmolLM2-360M-Instruct" },
     "embedding-model": { type: "string", default: "sentence-transformers/all-MiniLM-L6-v2" },
     "base-url": { type: "string" },
     "paper-sizes": { type: "boolean", default: false },
