@@ -9,6 +9,8 @@ import type { QueryInput } from "../src/core/query.ts";
 import { formatInstant } from "../src/core/time.ts";
 import { untraced } from "../src/core/untraced.ts";
 import { type Visit, type VisitInput, visitInputSchema } from "../src/core/visit.ts";
+import type { GraphOptions } from "./prediction-graph.ts";
+import { plain, unchecked } from "./sealed.ts";
 import { full } from "./topologies/full.ts";
 import { TOPOLOGIES } from "./topologies/index.ts";
 import type { Topology } from "./topology.ts";
@@ -47,32 +49,47 @@ const stateSchema = z.object({
   observation: observationSchema,
 });
 
+type State = z.output<typeof stateSchema>;
+type Node = (state: State, config: { context?: Context; signal?: AbortSignal }) => Promise<Partial<State>>;
+
+interface FeedbackOptions extends Pick<GraphOptions, "sealed"> {
+  /** The topology of a run that names none. */
+  usual?: Topology;
+}
+
 /** Learning from a miss needs the true visit, so it is a graph apart from the one that predicts. */
-export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackPorts, usual?: Topology) {
+export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackPorts, options: FeedbackOptions = {}) {
+  const { usual, sealed } = options;
+  const judge: Node = async ({ user, place, at, lat, lon, category, name }, { context, signal }) => {
+    const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
+    const { prediction: given, topology = usual } = context ?? {};
+    const prediction = given ?? (await ports.predictionFor(visit, { topology, signal }));
+    // Studio reuses threads, and the next visit must not inherit this one's details.
+    return { visit, prediction, lat: null, lon: null, category: null, name: null };
+  };
+  const reflect: Node = async ({ visit, prediction }, { context, signal }) => {
+    const { query = { user: visit.user, at: formatInstant(visit.atMs) }, topology = usual } = context ?? {};
+    const chosen = topology ?? TOPOLOGIES.find(({ name }) => name === prediction.topology) ?? full;
+    const scene = world.open(await world.resolve(query));
+    return writeLessons({ scene, prediction, visit }, chosen, models, signal);
+  };
+  const record: Node = async ({ visit, prediction, lessons, steps }) => ({
+    observation: {
+      recorded: await ports.record(visit, lessons),
+      rank: prediction.places.findIndex(({ id }) => id === visit.place) + 1 || null,
+      prediction,
+      lessons: lessons.map(({ level, text }) => ({ level, text })),
+      steps,
+    },
+  });
+
+  const state = sealed ? unchecked(stateSchema) : stateSchema;
+  const step = (node: Node) => (sealed ? plain(node) : node);
   const input = z.object(visitInputSchema.shape);
-  const graph = new StateGraph({ state: stateSchema, input, output: z.object({ observation: observationSchema }) })
-    .addNode("judge", async ({ user, place, at, lat, lon, category, name }, { context, signal }) => {
-      const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
-      const { prediction: given, topology = usual }: Context = context ?? {};
-      const prediction = given ?? (await ports.predictionFor(visit, { topology, signal }));
-      // Studio reuses threads, and the next visit must not inherit this one's details.
-      return { visit, prediction, lat: null, lon: null, category: null, name: null };
-    })
-    .addNode("reflector", async ({ visit, prediction }, { context, signal }) => {
-      const { query = { user: visit.user, at: formatInstant(visit.atMs) }, topology = usual }: Context = context ?? {};
-      const options = topology ?? TOPOLOGIES.find(({ name }) => name === prediction.topology) ?? full;
-      const scene = world.open(await world.resolve(query));
-      return writeLessons({ scene, prediction, visit }, options, models, signal);
-    })
-    .addNode("record", async ({ visit, prediction, lessons, steps }) => ({
-      observation: {
-        recorded: await ports.record(visit, lessons),
-        rank: prediction.places.findIndex(({ id }) => id === visit.place) + 1 || null,
-        prediction,
-        lessons: lessons.map(({ level, text }) => ({ level, text })),
-        steps,
-      },
-    }))
+  const graph = new StateGraph({ state, input, output: z.object({ observation: observationSchema }) })
+    .addNode("judge", step(judge))
+    .addNode("reflector", step(reflect))
+    .addNode("record", step(record))
     .addEdge(START, "judge")
     .addEdge("judge", "reflector")
     .addEdge("reflector", "record")

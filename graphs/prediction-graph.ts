@@ -1,11 +1,11 @@
-import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
 import { type BaseCheckpointSaver, END, START, StateGraph } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
 import { queryInputSchema } from "../src/core/query.ts";
 import { untraced } from "../src/core/untraced.ts";
 import { agentNode, asBallot, fused, type Node, openNode, reportNode } from "./nodes.ts";
-import { outputSchema, type State, stateSchema, uncheckedState } from "./state.ts";
+import { plain, unchecked } from "./sealed.ts";
+import { outputSchema, type State, stateSchema } from "./state.ts";
 import type { Topology } from "./topology.ts";
 import { findAgent, isPoll, OPEN, REPORT, stagesOf } from "./wiring.ts";
 
@@ -15,27 +15,12 @@ export interface GraphOptions {
   example?: { user: string; at?: string };
   /**
    * Says that nobody edits the state from outside, as Studio does. If no agent is the user's own either, the graph
-   * need not validate every write, which costs about as much as an agent.
+   * takes the savings of sealed.ts.
    */
   sealed?: boolean;
 }
 
 const DEFAULT_RECURSION_LIMIT = 25;
-
-/** A node or route that calls no model and never interrupts, so it can do without LangChain's ambient context. */
-class PlainStep<Output> extends Runnable<State, Output> {
-  readonly lc_namespace = ["whither"];
-  readonly #step: (state: State, config: RunnableConfig) => Promise<Output>;
-
-  constructor(step: (state: State, config: RunnableConfig) => Promise<Output>) {
-    super();
-    this.#step = step;
-  }
-
-  invoke(state: State, config: RunnableConfig = {}): Promise<Output> {
-    return this.#step(state, config);
-  }
-}
 
 function inputSchemaWith(example: GraphOptions["example"]) {
   const { user, at, ...rest } = queryInputSchema.shape;
@@ -75,10 +60,9 @@ export function buildPredictionGraph(topology: Topology, services: Services, opt
   const nodes = nodesOf(topology, services);
   const stages = nodes.map((stage) => stage.map(([node]) => node));
   const isTrusted = options.sealed && topology.agents.length === 0;
-  const state = isTrusted ? (uncheckedState as unknown as typeof stateSchema) : stateSchema;
-  const runnable = (node: Node) => (isTrusted && !services.models ? (new PlainStep(node) as unknown as Node) : node);
+  const state = isTrusted ? unchecked(stateSchema) : stateSchema;
   const graph = new StateGraph({ state, input: inputSchemaWith(options.example), output: outputSchema })
-    .addNode(nodes.flat().map(([name, node]): [string, Node] => [name, runnable(node)]))
+    .addNode(nodes.flat().map(([name, node]): [string, Node] => [name, isTrusted ? plain(node) : node]))
     .addEdge(START, stages[0]![0]!);
 
   for (const [at, stage] of stages.entries()) {
@@ -91,7 +75,7 @@ export function buildPredictionGraph(topology: Topology, services: Services, opt
       Object.fromEntries(targets.map((target) => [targets.length > 1 ? `${verdict} ${target}` : verdict, target]));
     const retry = labelled("retry", stages.find((names) => names.includes(loop.to))!);
     const accept = labelled("accept", next);
-    const route = new PlainStep(async (state) => Object.keys(goesBack(topology, loop.from, state) ? retry : accept));
+    const route = plain(async (state: State) => Object.keys(goesBack(topology, loop.from, state) ? retry : accept));
     graph.addConditionalEdges(loop.from, route, { ...retry, ...accept });
   }
 

@@ -1,5 +1,4 @@
-import { Annotation } from "@langchain/langgraph";
-import { schemaMetaRegistry, withLangGraph } from "@langchain/langgraph/zod";
+import { withLangGraph } from "@langchain/langgraph/zod";
 import { z } from "zod";
 import {
   critiqueSchema,
@@ -39,6 +38,3 @@ export const stateSchema = z.object({
 });
 
 export type State = z.output<typeof stateSchema>;
-
-/** The same channels, with no validation of what is written to them. */
-export const uncheckedState = Annotation.Root(schemaMetaRegistry.getChannelsForSchema(stateSchema));

@@ -42,7 +42,7 @@ export function openReplay(
         return false;
       },
     },
-    topology,
+    { usual: topology, sealed: true },
   );
   return { predict, learn: async (visit, judged) => (await feedback.invoke(visit, { context: judged })).observation };
 }
