@@ -1,4 +1,4 @@
-// Two savings for a graph that only our own code writes to and watches. Each is worth about as much as an agent.
+// Two savings for a graph that only our own code writes to and watches.
 import { Runnable, type RunnableConfig } from "@langchain/core/runnables";
 import { Annotation } from "@langchain/langgraph";
 import { schemaMetaRegistry } from "@langchain/langgraph/zod";

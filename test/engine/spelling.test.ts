@@ -44,3 +44,8 @@ test("spelling a text twice changes nothing more", () => {
   const isSettled = (typed) => oneSpelling(oneSpelling(typed)) === oneSpelling(typed);
   fc.assert(fc.property(fc.string({ unit }), isSettled), { seed: 1, numRuns: 2000 });
 });
+
+test("an id inside a spreadsheet's guard is spelled like any other", async () => {
+  const whither = await imported([{ user: '=" 007 "', place: "p", at: "2024-01-15T12:30:00Z" }]);
+  expect((await whither.predict({ user: "007" })).historyLength).toBe(1);
+});

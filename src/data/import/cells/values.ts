@@ -20,7 +20,7 @@ const GUARDED = /^="(.*)"$|^'('*[=+@-].*)/;
 /** Null where the cell says nothing. */
 export function readText(cell: string): string | null {
   const spelled = oneSpelling(cell);
-  const text = spelled[0] === "=" || spelled[0] === "'" ? spelled.replace(GUARDED, "$1$2") : spelled;
+  const text = spelled[0] === "=" || spelled[0] === "'" ? oneSpelling(spelled.replace(GUARDED, "$1$2")) : spelled;
   return text.length <= 4 && NOTHING.has(text) ? null : text;
 }
 
