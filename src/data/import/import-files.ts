@@ -1,8 +1,8 @@
-import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parseInput } from "../../core/errors.ts";
 import { formatInstant } from "../../core/time.ts";
 import { csvLines } from "../export/csv.ts";
+import { writePrivateFile } from "../export/private-file.ts";
 import { REJECTS_FILE, type Store } from "../store/store.ts";
 import { CLUSTER_ID_LIKE, Clusters } from "./clusters.ts";
 import { DistinctIds } from "./distinct-ids.ts";
@@ -46,7 +46,7 @@ async function importSurveyed(store: Store, surveyed: Survey, settings: Settings
     // Before the commit, so that a failure here leaves nothing half done.
     if (rejectsFile && rejections.length > 0) {
       const rows = rejections.map(({ file, line, cause, row }) => [file, line, cause, row]);
-      await writeFile(rejectsFile, csvLines([["file", "line", "cause", "row"], ...rows]), { mode: 0o600 });
+      await writePrivateFile(rejectsFile, csvLines([["file", "line", "cause", "row"], ...rows]));
     }
   }
 

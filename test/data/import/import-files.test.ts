@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
@@ -137,6 +137,14 @@ test("reports a few bad rows with a private file of them, and a second import ch
   const revision = await store.revision();
   expect(await importFiles(store, [file])).toMatchObject({ imported: 0, duplicates: 100 });
   expect(await store.revision()).toEqual(revision);
+});
+
+test("rejected rows are private also where they replace a file that anyone could read", async () => {
+  const rejects = join(scratchFolder(), "rejects.csv");
+  writeFileSync(rejects, "old", { mode: 0o644 });
+  await imported(`${HEADER}${good(99)}a,p,never,40.7,-74\n`, { rejects });
+  expect(readFileSync(rejects, "utf8")).toContain("never");
+  expect(statSync(rejects).mode & 0o777).toBe(0o600);
 });
 
 test("one refused file undoes the whole import", async () => {
