@@ -72,12 +72,9 @@ export function readTime(text: string): TypedTime | undefined {
   return { wallMs, offset: offsetMin === 0 ? "utc" : offsetMin };
 }
 
-export const timeSchema = z
-  .string()
-  .refine(
-    (text) => readTime(text) !== undefined,
-    "expected a real time such as 2012-12-21T08:30 (local) or 2012-12-21T13:30:00Z",
-  );
+const UNREADABLE = "expected a real time such as 2012-12-21T08:30 (local) or 2012-12-21T13:30:00Z";
+
+export const timeSchema = z.string().refine((text) => readTime(text) !== undefined, UNREADABLE);
 
 export const LATEST_VISIT_MS = Date.UTC(2100, 0, 1);
 
@@ -86,7 +83,8 @@ export function isVisitTime({ wallMs }: TypedTime): boolean {
   return wallMs >= 2 * DAY_MS && wallMs < LATEST_VISIT_MS;
 }
 
-export const visitTimeSchema = timeSchema.refine((text) => {
+export const visitTimeSchema = z.string().superRefine((text, context) => {
   const time = readTime(text);
-  return !time || isVisitTime(time);
-}, "expected a time between 1970 and 2100");
+  if (time && isVisitTime(time)) return;
+  context.addIssue({ code: "custom", message: time ? "expected a time between 1970 and 2100" : UNREADABLE });
+});

@@ -93,8 +93,9 @@ export function claimVisit(hours: number[], hour: number): boolean {
 }
 
 /**
- * When the user is likely to make visits on `day`, going by the days before `endDay`. Each time claims one visit from
- * every past day before the next is sought, so a station at 08:20 and an office at 09:00 are two times and not one.
+ * When the user is likely to make visits on `day`, the likeliest first, going by the days before `endDay`. Each time
+ * claims one visit from every past day before the next is sought, so a station at 08:20 and an office at 09:00 are two
+ * times and not one.
  */
 export function usualTimes(stops: readonly Stop[], endDay: number, day: number): UsualTime[] {
   const past = pastDays(stops, endDay);

@@ -72,10 +72,8 @@ function timesWithin({ view, query }: Scene, start: Moment, endMs: number): (Mom
   const stops = view.visitsBy(query.user).last(Infinity);
   const today = localDay(start);
   // The days since anyone's last visit are not yet in the log, which is not to say that the user stayed in.
-  const endDay = Math.min(
-    today,
-    1 + Math.max(...[view.visits(), stops].map((trail) => trail.at(-1)?.day ?? -Infinity)),
-  );
+  const lastDay = Math.max(view.visits().at(-1)?.day ?? -Infinity, stops.at(-1)?.day ?? -Infinity);
+  const endDay = Math.min(today, lastDay + 1);
   const madeToday = stops.filter(({ day }) => day === today).map(({ hour }) => hour);
   const times = new Map<number, Moment & { chance: number }>();
   // The spare hour is for clocks that go forward on the way.

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
 import type { Query, QueryInput } from "../core/query.ts";
 import type { Scene, World } from "../core/scene.ts";
+import { Turns } from "../core/turns.ts";
 import { History } from "../data/history/history.ts";
 import type { Revision, Store } from "../data/store/store.ts";
 import { Knowledge } from "./knowledge.ts";
@@ -15,7 +16,7 @@ export class StoredWorld implements World {
   readonly #store: Store;
   #knowledge = new Knowledge(new History());
   #read = UNREAD;
-  #reading: Promise<unknown> = Promise.resolve();
+  readonly #readers = new Turns<Store>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -24,9 +25,7 @@ export class StoredWorld implements World {
   /** The knowledge, with every write that had been acknowledged when this was called. */
   async current(): Promise<Knowledge> {
     if (!isDeepStrictEqual(await this.#store.revision(), this.#read)) {
-      const catchUp = () => this.#catchUp();
-      this.#reading = this.#reading.then(catchUp, catchUp);
-      await this.#reading;
+      await this.#readers.take(this.#store, () => this.#catchUp());
     }
     return this.#knowledge;
   }

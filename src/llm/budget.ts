@@ -1,4 +1,5 @@
 import { WhitherError } from "../core/errors.ts";
+import { Turns } from "../core/turns.ts";
 
 /** An allowance of tokens. It is asynchronous so that several processes can share one through a database. */
 export interface Budget {
@@ -27,7 +28,7 @@ export function tokenBudget(limit: number): Budget {
 export class Purse {
   readonly #budget: Budget;
   readonly #open = new Set<Promise<void>>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #takers = new Turns<Budget>();
 
   constructor(budget: Budget) {
     this.#budget = budget;
@@ -35,9 +36,7 @@ export class Purse {
 
   /** Resolves to the function that settles the hold, which must be called once. */
   hold(tokens: number): Promise<(usedTokens: number) => Promise<void>> {
-    const held = this.#queue.then(() => this.#take(tokens));
-    this.#queue = held.catch(() => {});
-    return held;
+    return this.#takers.take(this.#budget, () => this.#take(tokens));
   }
 
   async #take(tokens: number) {
