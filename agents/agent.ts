@@ -1,5 +1,5 @@
-import type { Blackboard, Decision, Slot } from "../src/core/blackboard.ts";
-import type { Scene } from "../src/core/scene.ts";
+import type { Blackboard, Decision, Slot } from "../src/domain/blackboard.ts";
+import type { Scene } from "../src/domain/scene.ts";
 import type { Consultation } from "./consultation.ts";
 import type { AgentOptions } from "./options.ts";
 

@@ -1,8 +1,8 @@
-import type { Categories, RankedPlace } from "../src/core/decisions.ts";
-import type { Scene } from "../src/core/scene.ts";
-import { Tally } from "../src/core/tally.ts";
-import { shortlistPeers } from "../src/models/peers.ts";
-import { tripUpTo } from "../src/models/zhmf/trips.ts";
+import { Tally } from "../src/collections/tally.ts";
+import type { Categories, RankedPlace } from "../src/domain/decisions.ts";
+import type { Scene } from "../src/domain/scene.ts";
+import { shortlistPeers } from "../src/ranker/peers.ts";
+import { tripUpTo } from "../src/ranker/zhmf/trips.ts";
 import type { Turn } from "./agent.ts";
 
 const NEARBY_PLACES = 100;

@@ -1,7 +1,7 @@
-import type { Step } from "../src/core/decisions.ts";
-import type { Prompt } from "../src/core/prompt.ts";
-import type { Emit } from "../src/core/trace.ts";
-import type { ModelClient } from "../src/llm/client.ts";
+import type { ModelClient } from "../src/chat/client.ts";
+import type { Step } from "../src/domain/decisions.ts";
+import type { Prompt } from "../src/domain/prompt.ts";
+import type { Emit } from "../src/domain/trace.ts";
 import type { AgentOptions } from "./options.ts";
 
 /** A model gave no usable answer. The executor records why, and the agent decides locally. */

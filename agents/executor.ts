@@ -1,15 +1,15 @@
-import type { Decision } from "../src/core/blackboard.ts";
-import type { Engine, Step } from "../src/core/decisions.ts";
-import type { World } from "../src/core/scene.ts";
-import type { Emit } from "../src/core/trace.ts";
-import type { ModelClient } from "../src/llm/client.ts";
+import type { ModelClient } from "../src/chat/client.ts";
+import type { Decision } from "../src/domain/blackboard.ts";
+import type { Engine, Step } from "../src/domain/decisions.ts";
+import type { Scenes } from "../src/domain/scene.ts";
+import type { Emit } from "../src/domain/trace.ts";
 import type { Agent, Turn } from "./agent.ts";
 import { Consultation, NoAnswer } from "./consultation.ts";
 import type { AgentOptions } from "./options.ts";
 
 /** What a graph is built over. It is passed by closure, since the dev server replaces a compiled-in store. */
 export interface Services {
-  world: World;
+  scenes: Scenes;
   /** There only when the user has named a chat or embedding model. */
   models?: ModelClient | undefined;
   /** Awaited before each agent's turn. The demo city trains its semantic ids here, when they are first needed. */

@@ -1,7 +1,7 @@
 import { intentionPrompt } from "../prompts/intent-poi.ts";
-import { type Situation, situationOf } from "../src/models/evidence/situation.ts";
-import { inferIntention } from "../src/models/intention-model.ts";
-import { localModelOf } from "../src/models/local-model.ts";
+import { type Situation, situationOf } from "../src/ranker/evidence/situation.ts";
+import { inferIntention } from "../src/ranker/intention-model.ts";
+import { localModelOf } from "../src/ranker/local-model.ts";
 import { defineAgent, type Turn } from "./agent.ts";
 import { categoriesInModelOrder, categoryMenu, modelSays, occasionOf, possiblePeers } from "./briefing.ts";
 import { keeps } from "./options.ts";

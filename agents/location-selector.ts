@@ -1,11 +1,11 @@
 import { secondOpinionPrompt } from "../prompts/full.ts";
 import { rankingPrompt } from "../prompts/intent-poi.ts";
 import { locationPrompt } from "../prompts/zhmf.ts";
-import { Tally } from "../src/core/tally.ts";
-import type { Place } from "../src/core/view.ts";
-import { blended, blendWeight } from "../src/models/blend.ts";
-import { situationOf } from "../src/models/evidence/situation.ts";
-import { locationPatterns, nearestFirst } from "../src/models/zhmf/patterns.ts";
+import { Tally } from "../src/collections/tally.ts";
+import type { Place } from "../src/domain/view.ts";
+import { blended, blendWeight } from "../src/ranker/blend.ts";
+import { situationOf } from "../src/ranker/evidence/situation.ts";
+import { locationPatterns, nearestFirst } from "../src/ranker/zhmf/patterns.ts";
 import { type ChatTurn, defineAgent } from "./agent.ts";
 import { occasionOf, placesInModelOrder, possiblePeers, withPlaces } from "./briefing.ts";
 import { guidanceOf, type PlaceEvidence, paperPool, rankLocally } from "./local-ranking.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { promptOverridesSchema } from "../prompts/overrides.ts";
-import { engineSchema } from "../src/core/decisions.ts";
-import { poolOptionsSchema } from "../src/models/intent-poi/pool.ts";
-import { peerOptionsSchema } from "../src/models/peers.ts";
-import { sidUseSchema } from "../src/models/sid/options.ts";
+import { engineSchema } from "../src/domain/decisions.ts";
+import { poolOptionsSchema } from "../src/ranker/intent-poi/pool.ts";
+import { peerOptionsSchema } from "../src/ranker/peers.ts";
+import { sidUseSchema } from "../src/sid/options.ts";
 
 /** What each ablation of the two papers takes away. */
 const ABLATIONS = {

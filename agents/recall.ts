@@ -1,10 +1,10 @@
 import { embedderName } from "../memory/reflective-memory.ts";
 import { describeSituation } from "../prompts/zhmf.ts";
-import type { RecalledLesson } from "../src/core/decisions.ts";
-import type { Lesson, LessonQuery } from "../src/core/lesson.ts";
-import { presentOf } from "../src/models/evidence/present.ts";
-import { MIN_SIMILARITY, situationKey } from "../src/models/lessons.ts";
-import { TRIP_CONTEXT } from "../src/models/zhmf/similar-trips.ts";
+import type { RecalledLesson } from "../src/domain/decisions.ts";
+import type { Lesson, LessonQuery } from "../src/domain/lesson.ts";
+import { presentOf } from "../src/ranker/evidence/present.ts";
+import { MIN_SIMILARITY, situationKey } from "../src/ranker/lessons.ts";
+import { TRIP_CONTEXT } from "../src/ranker/zhmf/similar-trips.ts";
 import type { Turn } from "./agent.ts";
 import { occasionOf } from "./briefing.ts";
 import { keeps } from "./options.ts";

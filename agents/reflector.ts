@@ -1,8 +1,8 @@
 import { type Action, critiquePrompt } from "../prompts/full.ts";
-import type { Decision } from "../src/core/blackboard.ts";
-import type { Critique, Ranking } from "../src/core/decisions.ts";
-import { formatPercent } from "../src/core/wording.ts";
-import { POOL_SIZES } from "../src/models/pool.ts";
+import type { Decision } from "../src/domain/blackboard.ts";
+import type { Critique, Ranking } from "../src/domain/decisions.ts";
+import { formatPercent } from "../src/domain/wording.ts";
+import { POOL_SIZES } from "../src/ranker/pool.ts";
 import { defineAgent, type Turn } from "./agent.ts";
 import { modelSays, occasionOf, possiblePeers, withPlaces } from "./briefing.ts";
 import { guidanceOf } from "./local-ranking.ts";

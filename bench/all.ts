@@ -4,9 +4,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { getOrCreate } from "../src/core/tally.ts";
-import { formatCount } from "../src/core/wording.ts";
-import { openStore } from "../src/data/store/open.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
+import { formatCount } from "../src/domain/wording.ts";
+import { openStore } from "../src/store/open.ts";
 import { laterVisits, timeCli, timeDevServer, timeHttp, timeLibrary } from "./interfaces.ts";
 import { workloadsIn } from "./workloads.ts";
 

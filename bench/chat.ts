@@ -4,11 +4,11 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeOccasion, listCandidates } from "../prompts/wording.ts";
-import { History } from "../src/data/history/history.ts";
 import { readDataset } from "../src/eval/dataset.ts";
 import { evaluate } from "../src/eval/evaluate.ts";
 import { ModelLine } from "../src/eval/model-line.ts";
 import type { SettingsInput } from "../src/eval/settings.ts";
+import { History } from "../src/history/history.ts";
 import { atRandom, informed, scriptedModel } from "../test/support/scripted-model.ts";
 import { type Script, startScriptedServer } from "../test/support/scripted-server.ts";
 

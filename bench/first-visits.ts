@@ -3,8 +3,8 @@
 // CASES.csv has the columns user, at, place and revisit.
 import { readFileSync } from "node:fs";
 import Papa from "papaparse";
-import { packageFile } from "../src/core/package-files.ts";
-import type { TraceEvent } from "../src/core/trace.ts";
+import type { TraceEvent } from "../src/domain/trace.ts";
+import { packageFile } from "../src/runtime/package-files.ts";
 
 const { Whither }: typeof import("../src/index.ts") = await import(packageFile("dist/src/index.js"));
 const [casesFile, ...files] = process.argv.slice(2);

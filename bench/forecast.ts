@@ -1,12 +1,12 @@
 // Scores day-ahead forecasts against repeating the same weekday of the week before.
 // tsx bench/forecast.ts FILE... --from 2012-11-10 --until 2012-12-21 [--limit 4000] [--min-chance 0.2]
 import { parseArgs } from "node:util";
-import { DEFAULT_SEED, seededRandom, shuffled } from "../src/core/random.ts";
-import { getOrCreate } from "../src/core/tally.ts";
-import { DAY_MS, formatInstant, localHour } from "../src/core/time.ts";
-import { forecast, forecastInputSchema } from "../src/engine/forecast.ts";
-import { Whither } from "../src/engine/whither.ts";
+import { DEFAULT_SEED, seededRandom, shuffled } from "../src/collections/random.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
+import { DAY_MS, formatInstant, localHour } from "../src/domain/time.ts";
 import { quantile } from "../src/eval/metrics.ts";
+import { forecast, forecastInputSchema } from "../src/forecast/forecast.ts";
+import { Whither } from "../src/workspace/whither.ts";
 
 /** A user is forecast on a day if they were seen in this many days before it. Whether they go out is not known. */
 const ACTIVE_DAYS = 14;
@@ -50,7 +50,7 @@ const f1 = ({ matched, listed, real }: Counts) => (2 * matched) / (listed + real
 
 const whither = await Whither.open({ workspace: ":memory:" });
 await whither.import(files);
-const view = (await whither.world.current()).history.before(Infinity);
+const view = (await whither.scenes.current()).history.before(Infinity);
 const random = seededRandom(DEFAULT_SEED);
 const cases = view.users().flatMap((user) => {
   const stops = view.visitsBy(user).last(Infinity);

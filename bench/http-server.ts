@@ -6,10 +6,10 @@ import { defineAgent } from "../agents/agent.ts";
 import { topologyOf } from "../graphs/topologies/index.ts";
 import { defineTopology } from "../graphs/topology.ts";
 import { serveUntilStopped } from "../src/cli/serving.ts";
-import { rankingOf } from "../src/core/decisions.ts";
-import type { Prediction } from "../src/core/prediction.ts";
-import { StepSaver } from "../src/engine/step-saver.ts";
-import { Whither } from "../src/engine/whither.ts";
+import { rankingOf } from "../src/domain/decisions.ts";
+import type { Prediction } from "../src/domain/prediction.ts";
+import { StepSaver } from "../src/workspace/step-saver.ts";
+import { Whither } from "../src/workspace/whither.ts";
 
 export interface Vitals {
   cpuMs: number;

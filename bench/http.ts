@@ -10,10 +10,10 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
-import { DEFAULT_SEED, seededRandom } from "../src/core/random.ts";
-import { formatInstant, MINUTE_MS } from "../src/core/time.ts";
-import { Whither } from "../src/engine/whither.ts";
+import { DEFAULT_SEED, seededRandom } from "../src/collections/random.ts";
+import { formatInstant, MINUTE_MS } from "../src/domain/time.ts";
 import { quantile } from "../src/eval/metrics.ts";
+import { Whither } from "../src/workspace/whither.ts";
 import type { Vitals } from "./http-server.ts";
 
 const CONNECTIONS = 16;
@@ -29,7 +29,7 @@ const { values, positionals: files } = parseArgs({
 const workspace = await mkdtemp(join(tmpdir(), "whither-bench-"));
 const whither = await Whither.open({ workspace });
 await whither.import(files);
-const { history } = await whither.world.current();
+const { history } = await whither.scenes.current();
 const all = history.before(Infinity).visits();
 /** The questions are the last tenth of the visits, so busy users are asked about as often as they go out. */
 const asked = all.last(Math.ceil(all.length / 10));

@@ -8,9 +8,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { buildSync } from "esbuild";
-import { seededRandom } from "../src/core/random.ts";
-import { DAY_MS, formatInstant } from "../src/core/time.ts";
-import { openStore } from "../src/data/store/open.ts";
+import { seededRandom } from "../src/collections/random.ts";
+import { DAY_MS, formatInstant } from "../src/domain/time.ts";
+import { openStore } from "../src/store/open.ts";
 import { CLI } from "../test/support/cli.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 

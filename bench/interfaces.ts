@@ -2,9 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { packageFile } from "../src/core/package-files.ts";
-import { formatInstant, HOUR_MS } from "../src/core/time.ts";
+import { formatInstant, HOUR_MS } from "../src/domain/time.ts";
 import { quantile } from "../src/eval/metrics.ts";
+import { packageFile } from "../src/runtime/package-files.ts";
 import { startCli, stopWorkers, until } from "../test/queue/processes.ts";
 import { CLI } from "../test/support/cli.ts";
 import { startDevServer } from "../test/support/dev-server.ts";

@@ -1,8 +1,8 @@
 // What a server or a worker holds in memory for a workspace's visits, and what PostgreSQL holds on disk.
 // Usage: npm run build && tsx bench/queue-memory.ts [MILLIONS...]
 import { execFileSync } from "node:child_process";
-import { generateCity } from "../src/data/demo/generated-city.ts";
-import { openStore } from "../src/data/store/open.ts";
+import { generateCity } from "../src/datasets/generated-city.ts";
+import { openStore } from "../src/store/open.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 
 const RESIDENTS = 4000;
@@ -12,7 +12,7 @@ const VISITS_A_DAY = 3.9;
 const MEASURE = `
   const { Whither } = await import("./dist/src/index.js");
   const whither = await Whither.open({ workspace: process.argv[1] });
-  await whither.world.current();
+  await whither.scenes.current();
   const loadSeconds = process.uptime();
   for (let at = 1; at <= 50; at++) await whither.preview({ user: "resident-" + at });
   gc();

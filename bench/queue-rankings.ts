@@ -4,7 +4,7 @@ import { deepStrictEqual } from "node:assert";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { formatInstant } from "../src/core/time.ts";
+import { formatInstant } from "../src/domain/time.ts";
 import { planRun } from "../src/eval/plan.ts";
 import { readRunLog } from "../src/eval/run-log.ts";
 import { rowsQueued, startCli, startWorkers, stopWorkers, succeeded, until } from "../test/queue/processes.ts";

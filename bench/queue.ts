@@ -4,8 +4,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { formatInstant } from "../src/core/time.ts";
-import { generateCity } from "../src/data/demo/generated-city.ts";
+import { generateCity } from "../src/datasets/generated-city.ts";
+import { formatInstant } from "../src/domain/time.ts";
 import { startCli, startWorkers, stopWorkers, succeeded } from "../test/queue/processes.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { atRandom, scriptedModel } from "../test/support/scripted-model.ts";

@@ -1,14 +1,14 @@
 // Training and decoding times of GNPR-SID under the user-end protocol, beside the paper's (its table 6).
 // Usage: tsx bench/sid.ts NEW-YORK-unsplit.csv
 import { gnprSid } from "../graphs/topologies/gnpr-sid.ts";
-import { DEFAULT_SEED } from "../src/core/random.ts";
-import { formatInstant } from "../src/core/time.ts";
-import { History } from "../src/data/history/history.ts";
-import { Knowledge } from "../src/engine/knowledge.ts";
-import { openReplay } from "../src/engine/replay.ts";
+import { DEFAULT_SEED } from "../src/collections/random.ts";
+import { formatInstant } from "../src/domain/time.ts";
 import { readDataset } from "../src/eval/dataset.ts";
 import { studyOf } from "../src/eval/protocols.ts";
-import { trainSid } from "../src/models/sid/train-sid.ts";
+import { History } from "../src/history/history.ts";
+import { trainSid } from "../src/sid/train-sid.ts";
+import { openReplay } from "../src/workspace/replay.ts";
+import { WorkspaceData } from "../src/workspace/workspace-data.ts";
 
 const PAPER = { trainingS: 2121, caseMs: 126 };
 const TOP = 20;
@@ -30,7 +30,7 @@ const fitted = await trainSid(new History().add(study.training).before(Infinity)
 const trained = clocks();
 
 // Each case goes through the whole graph, and the first also pays for loading and compiling.
-const replay = openReplay(new Knowledge(new History().add(study.rows), undefined, [fitted]), gnprSid);
+const replay = openReplay(new WorkspaceData(new History().add(study.rows), undefined, [fitted]), gnprSid);
 const ready = clocks();
 let hits = 0;
 for (const { user, atMs, place } of study.targets) {

@@ -4,7 +4,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { seededRandom } from "../src/core/random.ts";
+import { seededRandom } from "../src/collections/random.ts";
 import { hashOf } from "../src/eval/plan.ts";
 import { readRunLog } from "../src/eval/run-log.ts";
 import { startCli, succeeded } from "../test/queue/processes.ts";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatInstant } from "../src/core/time.ts";
-import type { Visit } from "../src/core/visit.ts";
-import { type CityOptions, generateCity } from "../src/data/demo/generated-city.ts";
-import { importFiles } from "../src/data/import/import-files.ts";
-import type { Store } from "../src/data/store/store.ts";
+import { type CityOptions, generateCity } from "../src/datasets/generated-city.ts";
+import { formatInstant } from "../src/domain/time.ts";
+import type { Visit } from "../src/domain/visit.ts";
+import { importFiles } from "../src/import/import-files.ts";
+import type { Store } from "../src/store/store.ts";
 
 export interface Question {
   user: string;

@@ -2,13 +2,13 @@ import { END, START, StateGraph } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
 import { writeLessons } from "../agents/lesson-writer.ts";
-import { stepSchema } from "../src/core/decisions.ts";
-import type { Lesson } from "../src/core/lesson.ts";
-import { type Prediction, predictionSchema } from "../src/core/prediction.ts";
-import type { QueryInput } from "../src/core/query.ts";
-import { formatInstant } from "../src/core/time.ts";
-import { untraced } from "../src/core/untraced.ts";
-import { type Visit, type VisitInput, visitInputSchema } from "../src/core/visit.ts";
+import { stepSchema } from "../src/domain/decisions.ts";
+import type { Lesson } from "../src/domain/lesson.ts";
+import { type Prediction, predictionSchema } from "../src/domain/prediction.ts";
+import type { QueryInput } from "../src/domain/query.ts";
+import { formatInstant } from "../src/domain/time.ts";
+import { type Visit, type VisitInput, visitInputSchema } from "../src/domain/visit.ts";
+import { untraced } from "../src/tracing/untraced.ts";
 import type { GraphOptions } from "./prediction-graph.ts";
 import { plain, unchecked } from "./sealed.ts";
 import { full } from "./topologies/full.ts";
@@ -58,7 +58,7 @@ interface FeedbackOptions extends Pick<GraphOptions, "sealed"> {
 }
 
 /** Learning from a miss needs the true visit, so it is a graph apart from the one that predicts. */
-export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackPorts, options: FeedbackOptions = {}) {
+export function buildFeedbackGraph({ scenes, models }: Services, ports: FeedbackPorts, options: FeedbackOptions = {}) {
   const { usual, sealed } = options;
   const judge: Node = async ({ user, place, at, lat, lon, category, name }, { context, signal }) => {
     const visit = await ports.resolveVisit({ user, place, at, lat, lon, category, name });
@@ -70,7 +70,7 @@ export function buildFeedbackGraph({ world, models }: Services, ports: FeedbackP
   const reflect: Node = async ({ visit, prediction }, { context, signal }) => {
     const { query = { user: visit.user, at: formatInstant(visit.atMs) }, topology = usual } = context ?? {};
     const chosen = topology ?? TOPOLOGIES.find(({ name }) => name === prediction.topology) ?? full;
-    const scene = world.open(await world.resolve(query));
+    const scene = scenes.open(await scenes.resolve(query));
     return writeLessons({ scene, prediction, visit }, chosen, models, signal);
   };
   const record: Node = async ({ visit, prediction, lessons, steps }) => ({

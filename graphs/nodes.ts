@@ -4,9 +4,9 @@ import type { Agent } from "../agents/agent.ts";
 import { BALLOT_PREFIX } from "../agents/baselines/vote.ts";
 import { execute, type Services } from "../agents/executor.ts";
 import type { AgentOptions } from "../agents/options.ts";
-import type { Ranking } from "../src/core/decisions.ts";
-import type { Query, QueryInput } from "../src/core/query.ts";
-import type { Emit } from "../src/core/trace.ts";
+import type { Ranking } from "../src/domain/decisions.ts";
+import type { Query, QueryInput } from "../src/domain/query.ts";
+import type { Emit } from "../src/domain/trace.ts";
 import { report } from "./report.ts";
 import type { State } from "./state.ts";
 
@@ -31,12 +31,12 @@ const NO_QUESTION = { at: null, recent: null, top: null, new: null, asOf: null }
 const NO_DECISIONS = { profile: null, intent: null, plan: null, ranking: null, critique: null, prediction: null };
 
 /** Fixes the query's cutoff. It must run before any agent. */
-export function openNode({ world }: Services): Node {
+export function openNode({ scenes }: Services): Node {
   return async ({ user, at, recent, top, new: onlyNew, asOf }, { context }) => ({
     ...NO_QUESTION,
     ...NO_DECISIONS,
     query:
-      context?.resolved ?? (await world.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput)),
+      context?.resolved ?? (await scenes.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput)),
     notes: new Overwrite({}),
     steps: new Overwrite([]),
   });
@@ -46,7 +46,7 @@ export function agentNode(agent: Agent, options: AgentOptions, services: Service
   return async ({ query, profile, intent, plan, ranking, critique, notes }, { writer, signal, context }) => {
     await services.prepare?.(agent.name);
     const board = { profile, intent, plan, ranking, critique, notes };
-    const turn = { scene: services.world.open(query), board, options };
+    const turn = { scene: services.scenes.open(query), board, options };
     const emit = context?.onEvent ?? writer ?? (() => {});
     const { decision, step } = await execute(agent, turn, { services, signal, emit });
     if (!decision.ranking) return { ...decision, steps: [step] };
@@ -65,10 +65,10 @@ export function asBallot(voter: string, node: Node): Node {
 }
 
 /** Writes the prediction. It must run after the last agent. */
-export function reportNode(topology: string, { world }: Services): Node {
+export function reportNode(topology: string, { scenes }: Services): Node {
   return async (state, { configurable, writer }) => {
     const id = configurable?.thread_id ?? randomUUID();
-    const prediction = report(world.open(state.query), state, { id, topology, steps: state.steps });
+    const prediction = report(scenes.open(state.query), state, { id, topology, steps: state.steps });
     writer?.({ type: "prediction", prediction });
     return { prediction };
   };

@@ -1,8 +1,8 @@
 import { type BaseCheckpointSaver, END, START, StateGraph } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
-import { queryInputSchema } from "../src/core/query.ts";
-import { untraced } from "../src/core/untraced.ts";
+import { queryInputSchema } from "../src/domain/query.ts";
+import { untraced } from "../src/tracing/untraced.ts";
 import { agentNode, asBallot, fused, type Node, openNode, reportNode } from "./nodes.ts";
 import { plain, unchecked } from "./sealed.ts";
 import { outputSchema, type State, stateSchema } from "./state.ts";

@@ -1,12 +1,12 @@
-import type { Blackboard } from "../src/core/blackboard.ts";
-import { type Intention, leftOver, type Step } from "../src/core/decisions.ts";
-import type { PredictedPlace, Prediction } from "../src/core/prediction.ts";
-import type { Scene } from "../src/core/scene.ts";
-import { Tally } from "../src/core/tally.ts";
-import { formatInstant } from "../src/core/time.ts";
-import { detailsOf, UNCATEGORISED } from "../src/core/view.ts";
-import { HABIT_WINDOW } from "../src/models/evidence/habits.ts";
-import { localModelNotice } from "../src/models/local-model.ts";
+import { Tally } from "../src/collections/tally.ts";
+import type { Blackboard } from "../src/domain/blackboard.ts";
+import { type Intention, leftOver, type Step } from "../src/domain/decisions.ts";
+import type { PredictedPlace, Prediction } from "../src/domain/prediction.ts";
+import type { Scene } from "../src/domain/scene.ts";
+import { formatInstant } from "../src/domain/time.ts";
+import { detailsOf, UNCATEGORISED } from "../src/domain/view.ts";
+import { HABIT_WINDOW } from "../src/ranker/evidence/habits.ts";
+import { localModelNotice } from "../src/ranker/local-model.ts";
 
 const CATEGORIES_SHOWN = 5;
 

@@ -8,9 +8,9 @@ import {
   rankingSchema,
   type Step,
   stepSchema,
-} from "../src/core/decisions.ts";
-import { predictionSchema } from "../src/core/prediction.ts";
-import { type Query, queryInputSchema } from "../src/core/query.ts";
+} from "../src/domain/decisions.ts";
+import { predictionSchema } from "../src/domain/prediction.ts";
+import { type Query, queryInputSchema } from "../src/domain/query.ts";
 
 type Notes = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Agent } from "../agents/agent.ts";
 import { agentOptionsSchema } from "../agents/options.ts";
-import { parseInput, WhitherError } from "../src/core/errors.ts";
+import { parseInput, WhitherError } from "../src/domain/errors.ts";
 import { wiringFaults } from "./wiring.ts";
 
 export { findAgent } from "./wiring.ts";

@@ -3,7 +3,7 @@ import { BASELINES } from "../agents/baselines/counting.ts";
 import { vote } from "../agents/baselines/vote.ts";
 import { AGENTS } from "../agents/index.ts";
 import { sidSelector } from "../agents/sid-selector.ts";
-import type { Slot } from "../src/core/blackboard.ts";
+import type { Slot } from "../src/domain/blackboard.ts";
 import { stateSchema } from "./state.ts";
 
 /** The part of a topology that says who runs when. */

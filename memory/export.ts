@@ -1,10 +1,10 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import hnswlib from "hnswlib-node";
-import { WhitherError } from "../src/core/errors.ts";
-import type { Lesson } from "../src/core/lesson.ts";
-import { DEFAULT_SEED } from "../src/core/random.ts";
-import { formatInstant } from "../src/core/time.ts";
+import { DEFAULT_SEED } from "../src/collections/random.ts";
+import { WhitherError } from "../src/domain/errors.ts";
+import type { Lesson } from "../src/domain/lesson.ts";
+import { formatInstant } from "../src/domain/time.ts";
 
 /** Activity lessons stay anonymous and undated outside the workspace too. */
 function documentOf({ text, level, predicted, actual, surprise, embedder, user, atMs }: Lesson) {

@@ -1,10 +1,10 @@
-import type { RecalledLesson } from "../src/core/decisions.ts";
-import type { Lesson, LessonQuery, Recall } from "../src/core/lesson.ts";
-import { getOrCreate } from "../src/core/tally.ts";
-import { Shelf } from "./shelf.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
+import type { RecalledLesson } from "../src/domain/decisions.ts";
+import type { Lesson, LessonQuery, Recall } from "../src/domain/lesson.ts";
+import { LessonIndex } from "./lesson-index.ts";
 
-/** Activity lessons share a shelf; location lessons have one for each user. Vector spaces never mix. */
-function shelfName({ level, embedder, vector }: Omit<LessonQuery, "count">, user: string): string {
+/** Activity lessons share an index; location lessons have one for each user. Vector spaces never mix. */
+function indexName({ level, embedder, vector }: Omit<LessonQuery, "count">, user: string): string {
   return JSON.stringify([level, embedder, vector.length, level === "location" ? user : null]);
 }
 
@@ -22,7 +22,7 @@ export function authorsOf(lessons: readonly RecalledLesson[]): string[] {
 
 /** ZHMF's long-term memory. It is derived from the stored lessons, and nothing of it is written to disk. */
 export class ReflectiveMemory {
-  readonly #shelves = new Map<string, Shelf>();
+  readonly #indexes = new Map<string, LessonIndex>();
   readonly #byId = new Map<string, Lesson>();
 
   /** Ignores lessons that it already holds. */
@@ -30,7 +30,7 @@ export class ReflectiveMemory {
     for (const lesson of lessons) {
       if (this.#byId.has(lesson.id)) continue;
       this.#byId.set(lesson.id, lesson);
-      getOrCreate(this.#shelves, shelfName(lesson, lesson.user), () => new Shelf()).add(lesson);
+      getOrCreate(this.#indexes, indexName(lesson, lesson.user), () => new LessonIndex()).add(lesson);
     }
   }
 
@@ -42,8 +42,8 @@ export class ReflectiveMemory {
   /** What one user's query may recall. The results do not say whose lessons they are. */
   recallFor(user: string, cutoffMs: number): Recall {
     return (query) => {
-      const shelf = query.count > 0 ? this.#shelves.get(shelfName(query, user)) : undefined;
-      return (shelf?.search(query.vector, query.count, cutoffMs) ?? []).map(({ lesson, similarity }) => {
+      const index = query.count > 0 ? this.#indexes.get(indexName(query, user)) : undefined;
+      return (index?.search(query.vector, query.count, cutoffMs) ?? []).map(({ lesson, similarity }) => {
         const { level, predicted, actual, surprise, text } = lesson;
         const recalled = { level, predicted, actual, surprise, similarity, text };
         authors.set(recalled, lesson.user);

@@ -1,6 +1,6 @@
 import { Document } from "@langchain/core/documents";
 import { BaseRetriever } from "@langchain/core/retrievers";
-import type { RecalledLesson } from "../src/core/decisions.ts";
+import type { RecalledLesson } from "../src/domain/decisions.ts";
 
 /** Lessons as LangChain documents: the text is the content, and the rest is metadata. */
 export class LessonRetriever extends BaseRetriever<Omit<RecalledLesson, "text">> {

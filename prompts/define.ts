@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Prompt } from "../src/core/prompt.ts";
+import type { Prompt } from "../src/domain/prompt.ts";
 import type { ReplyForm } from "./replies.ts";
 
 const PLACEHOLDER = /\{\{\s*([^{}]*?)\s*\}\}/g;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Categories, RankedPlace } from "../src/core/decisions.ts";
-import type { Place, Stop } from "../src/core/view.ts";
-import { formatPercent } from "../src/core/wording.ts";
+import type { Categories, RankedPlace } from "../src/domain/decisions.ts";
+import type { Place, Stop } from "../src/domain/view.ts";
+import { formatPercent } from "../src/domain/wording.ts";
 import { definePrompt } from "./define.ts";
 import { choice, chosen, jsonReply, mapReading, prose, rankedReply } from "./replies.ts";
 import {

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { formatHour } from "../src/core/time.ts";
-import type { Place, Stop } from "../src/core/view.ts";
+import { formatHour } from "../src/domain/time.ts";
+import type { Place, Stop } from "../src/domain/view.ts";
 import { definePrompt } from "./define.ts";
 import { choice, chosen, jsonReply, listOf, mapReading, prose, writtenReply } from "./replies.ts";
 import {

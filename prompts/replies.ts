@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Reading } from "../src/core/prompt.ts";
+import type { Reading } from "../src/domain/prompt.ts";
 
 /** How a model must answer, and how the answer is read. */
 export interface ReplyForm<T> {

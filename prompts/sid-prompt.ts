@@ -1,5 +1,5 @@
-import { formatInstant, MINUTE_MS, type Moment } from "../src/core/time.ts";
-import type { Stop } from "../src/core/view.ts";
+import { formatInstant, MINUTE_MS, type Moment } from "../src/domain/time.ts";
+import type { Stop } from "../src/domain/view.ts";
 
 export interface SidEvidence {
   user: string;

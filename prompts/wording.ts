@@ -1,7 +1,7 @@
-import { distanceKm } from "../src/core/geo.ts";
-import { DAY_MS, formatClock, formatInstant, localDay, type Moment } from "../src/core/time.ts";
-import { type Place, type Stop, UNCATEGORISED } from "../src/core/view.ts";
-import type { PlaceDetails } from "../src/core/visit.ts";
+import { distanceKm } from "../src/domain/geo.ts";
+import { DAY_MS, formatClock, formatInstant, localDay, type Moment } from "../src/domain/time.ts";
+import { type Place, type Stop, UNCATEGORISED } from "../src/domain/view.ts";
+import type { PlaceDetails } from "../src/domain/visit.ts";
 
 const NAME_LENGTH = 60;
 

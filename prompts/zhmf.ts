@@ -1,7 +1,7 @@
-import type { Lesson } from "../src/core/lesson.ts";
-import { formatClock } from "../src/core/time.ts";
-import type { Place, Stop } from "../src/core/view.ts";
-import type { PlaceDetails } from "../src/core/visit.ts";
+import type { Lesson } from "../src/domain/lesson.ts";
+import { formatClock } from "../src/domain/time.ts";
+import type { Place, Stop } from "../src/domain/view.ts";
+import type { PlaceDetails } from "../src/domain/visit.ts";
 import { definePrompt } from "./define.ts";
 import { rankedReply, writtenReply } from "./replies.ts";
 import {

@@ -5,19 +5,21 @@ import ts from "typescript";
 
 /** A file may import from its own layer and from those before it. */
 const LAYERS = [
-  ["src/core/"],
-  ["src/data/", "src/models/", "src/llm/", "memory/", "prompts/"],
+  ["src/collections/", "src/runtime/", "src/domain/"],
+  ["src/tracing/", "src/output/"],
+  ["src/history/", "src/store/", "src/import/", "src/export/", "src/datasets/"],
+  ["src/ranker/", "src/sid/", "src/chat/", "memory/", "prompts/"],
   ["agents/"],
   ["graphs/"],
-  ["src/engine/"],
+  ["src/workspace/", "src/fit/", "src/forecast/"],
   ["src/eval/"],
   ["src/queue/"],
-  ["src/cli/", "src/server/", "src/web/", "src/studio.ts", "src/index.ts"],
+  ["src/cli/", "src/server/", "src/web/", "src/mcp/", "src/studio/", "src/studio.ts", "src/index.ts"],
 ];
 
 /** What decides a prediction can reach stored data only through the view that it is given. */
-const SEALED = ["agents/", "graphs/", "prompts/", "src/models/"];
-const WAYS_ROUND = ["src/data/", "node:fs", "fs"];
+const SEALED = ["agents/", "graphs/", "prompts/", "src/ranker/", "src/sid/"];
+const WAYS_ROUND = ["src/history/", "src/store/", "src/import/", "src/export/", "src/datasets/", "node:fs", "fs"];
 
 const isUnder = (path: string, prefixes: string[]) =>
   prefixes.some((prefix) => path === prefix || path.startsWith(prefix.replace(/\/?$/, "/")));

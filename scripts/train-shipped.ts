@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { Command } from "commander";
 import { wholeNumber } from "../src/cli/options.ts";
 import { progressBar } from "../src/cli/output.ts";
-import { DEFAULT_SEED, type Random, seededRandom, shuffled } from "../src/core/random.ts";
-import { getOrCreate } from "../src/core/tally.ts";
-import type { Visit } from "../src/core/visit.ts";
-import { History } from "../src/data/history/history.ts";
-import { readVisits } from "../src/data/import/read-visits.ts";
-import { SIGNATURE, saveNetworks } from "../src/models/local-model.ts";
-import { type TrainingCase, trainNetworks, untrainedNetworks } from "../src/models/training.ts";
+import { DEFAULT_SEED, type Random, seededRandom, shuffled } from "../src/collections/random.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
+import type { Visit } from "../src/domain/visit.ts";
+import { History } from "../src/history/history.ts";
+import { readVisits } from "../src/import/read-visits.ts";
+import { SIGNATURE, saveNetworks } from "../src/ranker/local-model.ts";
+import { type TrainingCase, trainNetworks, untrainedNetworks } from "../src/ranker/training.ts";
 
 /** Each city is read up to the start of the day of its first validation case. */
 const CITIES = [
@@ -43,7 +43,7 @@ await new Command("train-shipped")
   .description("Rebuilds the shipped weights from the training part of each city.")
   .argument("<data>", "the folder that holds nyc/, tokyo/ and california/")
   .option("--epochs <count>", "passes over the cases", wholeNumber(1), 3)
-  .option("--out <file>", "where to write the weights", "src/models/shipped-weights.json")
+  .option("--out <file>", "where to write the weights", "src/ranker/shipped-weights.json")
   .action(async (folder: string, { epochs, out }: { epochs: number; out: string }) => {
     const random = seededRandom(DEFAULT_SEED);
     const cities: TrainingCase[][] = [];

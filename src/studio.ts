@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { buildPredictionGraph } from "../graphs/prediction-graph.ts";
 import { topologyOf } from "../graphs/topologies/index.ts";
 import type { Topology } from "../graphs/topology.ts";
-import { formatInstant } from "./core/time.ts";
-import { turnTracingOff } from "./core/untraced.ts";
-import { modelsFromEnvironment } from "./engine/chat.ts";
-import { DEMO_QUERY, openDemo } from "./engine/demo.ts";
-import { loadTopology } from "./engine/load-topology.ts";
-import { Whither } from "./engine/whither.ts";
+import { modelsFromEnvironment } from "./chat/connect.ts";
+import { formatInstant } from "./domain/time.ts";
+import { turnTracingOff } from "./tracing/untraced.ts";
+import { DEMO_QUERY, openDemo } from "./workspace/demo.ts";
+import { loadTopology } from "./workspace/load-topology.ts";
+import { Whither } from "./workspace/whither.ts";
 
 turnTracingOff(process.env);
 
@@ -15,7 +15,7 @@ const workspace = process.env.WHITHER_WORKSPACE || (existsSync(".whither") ? ".w
 const models = modelsFromEnvironment(process.env);
 const whither = workspace ? await Whither.open({ workspace, create: false, models }) : await openDemo({ models });
 
-const latest = (await whither.world.current()).history.before(Infinity).visits().at(-1);
+const latest = (await whither.scenes.current()).history.before(Infinity).visits().at(-1);
 const example = workspace ? latest && { user: latest.user, at: formatInstant(latest.atMs) } : DEMO_QUERY;
 
 /**

@@ -3,9 +3,9 @@ import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
-import { getOrCreate } from "../src/core/tally.ts";
-import { CITY_START_MS } from "../src/data/demo/generated-city.ts";
-import { loadTopology } from "../src/engine/load-topology.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
+import { CITY_START_MS } from "../src/datasets/generated-city.ts";
+import { loadTopology } from "../src/workspace/load-topology.ts";
 import { CITY, writeVisits } from "./eval/city.ts";
 import { CLI } from "./support/cli.ts";
 import { blocksOf, PAGES } from "./support/manual.ts";

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { DEMO_QUERY, openDemo } from "../src/engine/demo.ts";
+import { DEMO_QUERY, openDemo } from "../src/workspace/demo.ts";
 import { startDevServer } from "./support/dev-server.ts";
 import { scratchPaths } from "./support/scratch.ts";
 

@@ -1,9 +1,9 @@
-import { rankingOf } from "../../src/core/decisions.ts";
-import type { Scene } from "../../src/core/scene.ts";
-import { Tally } from "../../src/core/tally.ts";
-import { hoursApart, isWeekend, localDay, localHour } from "../../src/core/time.ts";
-import type { Place, Stop } from "../../src/core/view.ts";
-import { counted } from "../../src/core/wording.ts";
+import { Tally } from "../../src/collections/tally.ts";
+import { rankingOf } from "../../src/domain/decisions.ts";
+import type { Scene } from "../../src/domain/scene.ts";
+import { hoursApart, isWeekend, localDay, localHour } from "../../src/domain/time.ts";
+import type { Place, Stop } from "../../src/domain/view.ts";
+import { counted } from "../../src/domain/wording.ts";
 import { type Agent, defineAgent } from "../agent.ts";
 
 interface Scores {

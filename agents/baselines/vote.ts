@@ -1,5 +1,5 @@
-import { type RankedPlace, rankingOf } from "../../src/core/decisions.ts";
-import { Tally } from "../../src/core/tally.ts";
+import { Tally } from "../../src/collections/tally.ts";
+import { type RankedPlace, rankingOf } from "../../src/domain/decisions.ts";
 import { defineAgent } from "../agent.ts";
 
 /** Selectors that run side by side cannot share the ranking, so each leaves its places in the notes, under this. */

@@ -1,4 +1,4 @@
-import { WhitherError } from "../../src/core/errors.ts";
+import { WhitherError } from "../../src/domain/errors.ts";
 import type { Topology } from "../topology.ts";
 import { baselines } from "./baselines.ts";
 import { full } from "./full.ts";

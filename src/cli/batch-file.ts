@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { parseInput, WhitherError } from "../core/errors.ts";
-import { checkedQuerySchema, type QueryInput } from "../core/query.ts";
-import { hasRole } from "../data/import/header-names.ts";
+import { parseInput, WhitherError } from "../domain/errors.ts";
+import { checkedQuerySchema, type QueryInput } from "../domain/query.ts";
+import { hasRole } from "../import/header-names.ts";
 import { parseJson } from "./options.ts";
 
 /** A line may carry fields of the caller's own, such as the answer; they are dropped here. */

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { writePrivateFile } from "../data/export/private-file.ts";
 import { type Comparison, compareRuns } from "../eval/compare.ts";
 import { GROUPS, type Group, METRICS } from "../eval/metrics.ts";
 import { reportPage } from "../eval/report/page.ts";
 import { type RunLog, readRunLog } from "../eval/run-log.ts";
 import { LAYOUTS, type Layout } from "../eval/tables.ts";
+import { writePrivateFile } from "../export/private-file.ts";
 import { printNote } from "./output.ts";
 
 export interface ComparisonFlags {

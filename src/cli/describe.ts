@@ -1,8 +1,8 @@
 import type { Observation } from "../../graphs/feedback-graph.ts";
-import type { Categories, Step } from "../core/decisions.ts";
-import { labelOf, type Prediction } from "../core/prediction.ts";
-import { formatClock, formatInstant, MINUTE_MS } from "../core/time.ts";
-import { formatPercent } from "../core/wording.ts";
+import type { Categories, Step } from "../domain/decisions.ts";
+import { labelOf, type Prediction } from "../domain/prediction.ts";
+import { formatClock, formatInstant, MINUTE_MS } from "../domain/time.ts";
+import { formatPercent } from "../domain/wording.ts";
 
 const BAR_WIDTH = 10;
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { loadTopology } from "../engine/load-topology.ts";
 import { PROTOCOLS, type SettingsInput } from "../eval/settings.ts";
+import { loadTopology } from "../workspace/load-topology.ts";
 import { type ReadingFlags, readingOptions, withReadingFlags } from "./commands/import.ts";
 import { type ModelFlags, modelOptionsFrom } from "./model-options.ts";
 import { repeated, wholeNumber } from "./options.ts";

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
-import { WhitherError } from "../core/errors.ts";
-import { versionOf } from "../core/package-files.ts";
+import { WhitherError } from "../domain/errors.ts";
+import { versionOf } from "../runtime/package-files.ts";
 import { printNote } from "./output.ts";
 
 /** Only the command that was asked for is loaded, which keeps start-up short. */

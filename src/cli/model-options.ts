@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
-import { type Engine, engineSchema } from "../core/decisions.ts";
-import { WhitherError } from "../core/errors.ts";
-import { counted, formatCount } from "../core/wording.ts";
-import { type ModelOptions, namesModel } from "../engine/chat.ts";
-import type { ModelClient, UnsentPrompt } from "../llm/client.ts";
-import { modelSettingsSchema } from "../llm/settings.ts";
-import type { Usage } from "../llm/usage.ts";
+import type { ModelClient, UnsentPrompt } from "../chat/client.ts";
+import { type ModelOptions, namesModel } from "../chat/connect.ts";
+import { modelSettingsSchema } from "../chat/settings.ts";
+import type { Usage } from "../chat/usage.ts";
+import { type Engine, engineSchema } from "../domain/decisions.ts";
+import { WhitherError } from "../domain/errors.ts";
+import { counted, formatCount } from "../domain/wording.ts";
 import { decimalNumber, wholeNumber } from "./options.ts";
 import { printNote, printResult } from "./output.ts";
 

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { messageOf, WhitherError } from "../core/errors.ts";
+import { messageOf, WhitherError } from "../domain/errors.ts";
 
 export interface CommonOptions {
   workspace: string;

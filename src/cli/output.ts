@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import type { Progress } from "../core/fitted.ts";
-import { formatCount } from "../core/wording.ts";
+import type { Progress } from "../domain/fitted.ts";
+import { formatCount } from "../domain/wording.ts";
 
 /** Users' text must not move the cursor or restyle the terminal. */
 export function printable(text: string): string {

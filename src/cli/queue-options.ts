@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { type Command, Option } from "commander";
-import { WhitherError } from "../core/errors.ts";
+import { WhitherError } from "../domain/errors.ts";
 import type { Queue } from "../queue/queue.ts";
 import { type CommonOptions, wholeNumber } from "./options.ts";
 import { printNote } from "./output.ts";

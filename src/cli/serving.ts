@@ -1,6 +1,6 @@
-import { formatInstant } from "../core/time.ts";
-import type { Whither } from "../engine/whither.ts";
+import { formatInstant } from "../domain/time.ts";
 import { type ServeOptions, serve } from "../server/serve.ts";
+import type { Whither } from "../workspace/whither.ts";
 import { printResult } from "./output.ts";
 import { untilStopped } from "./signals.ts";
 

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
-import { roomForProcesses } from "../core/cores.ts";
-import { WhitherError } from "../core/errors.ts";
-import type { QueryInput } from "../core/query.ts";
-import { IN_MEMORY } from "../data/store/sqlite.ts";
-import type { Whither } from "../engine/whither.ts";
+import { WhitherError } from "../domain/errors.ts";
+import type { QueryInput } from "../domain/query.ts";
+import { roomForProcesses } from "../runtime/cores.ts";
+import { IN_MEMORY } from "../store/sqlite.ts";
+import type { Whither } from "../workspace/whither.ts";
 import { outputLines } from "./output-lines.ts";
 
 /** Fewer than this do not repay a process's start and warming up. */
@@ -23,7 +23,7 @@ interface Batch {
 async function processesFor(whither: Whither, count: number, { workspace, topology, jobs }: Batch): Promise<number> {
   if (whither.services.models || workspace === IN_MEMORY || (topology && !TOPOLOGIES.includes(topology))) return 1;
   // Reading first also leaves the snapshot that the others start from.
-  await whither.world.current();
+  await whither.scenes.current();
   const room = roomForProcesses(2 * process.memoryUsage.rss() + GROWTH_BYTES);
   return Math.max(1, Math.min(count, jobs ?? Math.min(room, Math.floor(count / QUERIES_EACH))));
 }

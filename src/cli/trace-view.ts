@@ -1,7 +1,7 @@
-import type { Decision } from "../core/blackboard.ts";
-import type { RecalledLesson } from "../core/decisions.ts";
-import type { TraceEvent } from "../core/trace.ts";
-import { counted, formatPercent } from "../core/wording.ts";
+import type { Decision } from "../domain/blackboard.ts";
+import type { RecalledLesson } from "../domain/decisions.ts";
+import type { TraceEvent } from "../domain/trace.ts";
+import { counted, formatPercent } from "../domain/wording.ts";
 import { describeCategories } from "./describe.ts";
 import { printable, printNote } from "./output.ts";
 

@@ -1,4 +1,4 @@
-import { Whither, type WhitherOptions } from "../engine/whither.ts";
+import { Whither, type WhitherOptions } from "../workspace/whither.ts";
 import { printUsage } from "./model-options.ts";
 import type { CommonOptions } from "./options.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { engineSchema } from "../core/decisions.ts";
-import type { Lesson } from "../core/lesson.ts";
+import { engineSchema } from "../domain/decisions.ts";
+import type { Lesson } from "../domain/lesson.ts";
 import { ACTIVITIES } from "./cases.ts";
 
 /** A lesson as a log holds it: the vector is float32 in base64. */

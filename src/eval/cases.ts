@@ -1,8 +1,8 @@
-import { MAX_RECENT, type QueryInput } from "../core/query.ts";
-import { countBefore } from "../core/sorted.ts";
-import { Tally } from "../core/tally.ts";
-import { formatInstant, MINUTE_MS, type Moment } from "../core/time.ts";
-import type { VisitInput } from "../core/visit.ts";
+import { countBefore } from "../collections/sorted.ts";
+import { Tally } from "../collections/tally.ts";
+import { MAX_RECENT, type QueryInput } from "../domain/query.ts";
+import { formatInstant, MINUTE_MS, type Moment } from "../domain/time.ts";
+import type { VisitInput } from "../domain/visit.ts";
 import type { Row } from "./dataset.ts";
 import { byUser, groupBy, tripsOf } from "./filters.ts";
 import type { Study } from "./protocols.ts";

@@ -1,5 +1,5 @@
-import { WhitherError } from "../core/errors.ts";
-import { counted, formatCount } from "../core/wording.ts";
+import { WhitherError } from "../domain/errors.ts";
+import { counted, formatCount } from "../domain/wording.ts";
 import type { CaseLine } from "./case-line.ts";
 import { clusteredMean, type Estimate } from "./intervals.ts";
 import { GROUPS, type Group, gainOf, METRICS, type Metric } from "./metrics.ts";

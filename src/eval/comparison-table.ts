@@ -1,4 +1,4 @@
-import { counted } from "../core/wording.ts";
+import { counted } from "../domain/wording.ts";
 import type { ComparedRun, Comparison } from "./compare.ts";
 import { formatRate, METRIC_NAMES } from "./describe.ts";
 import { groupBy } from "./filters.ts";

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { getOrCreate } from "../core/tally.ts";
-import type { PlaceEntry, Visit } from "../core/visit.ts";
-import { byTime } from "../data/history/stops.ts";
-import type { ImportOptions } from "../data/import/options.ts";
-import { readPlaces, readVisits } from "../data/import/read-visits.ts";
+import { getOrCreate } from "../collections/tally.ts";
+import type { PlaceEntry, Visit } from "../domain/visit.ts";
+import { byTime } from "../history/stops.ts";
+import type { ImportOptions } from "../import/options.ts";
+import { readPlaces, readVisits } from "../import/read-visits.ts";
 
 export const PARTS = ["train", "val", "test"] as const;
 export type Part = (typeof PARTS)[number];

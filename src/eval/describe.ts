@@ -1,4 +1,4 @@
-import { counted, formatCount } from "../core/wording.ts";
+import { counted, formatCount } from "../domain/wording.ts";
 import { type Accuracy, METRICS, type Metric } from "./metrics.ts";
 import type { Summary } from "./run-log.ts";
 import { formatScore, LAYOUTS } from "./tables.ts";

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { WhitherError } from "../core/errors.ts";
-import { connectModels, type ModelOptions } from "../engine/chat.ts";
-import type { ModelClient } from "../llm/client.ts";
+import type { ModelClient } from "../chat/client.ts";
+import { connectModels, type ModelOptions } from "../chat/connect.ts";
+import { WhitherError } from "../domain/errors.ts";
 import { type FittingOptions, trainFor } from "./fitting.ts";
 import { type DatasetReader, type Header, hashOf, planRun } from "./plan.ts";
 import { differences, LogWriter, type RunLog, readRunLog, type Summary, summaryOf } from "./run-log.ts";

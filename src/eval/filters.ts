@@ -1,5 +1,5 @@
-import { getOrCreate, Tally } from "../core/tally.ts";
-import { DAY_MS } from "../core/time.ts";
+import { getOrCreate, Tally } from "../collections/tally.ts";
+import { DAY_MS } from "../domain/time.ts";
 import type { Part, Row } from "./dataset.ts";
 
 /** What one filter removed. */

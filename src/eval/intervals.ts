@@ -1,4 +1,4 @@
-import { Tally } from "../core/tally.ts";
+import { Tally } from "../collections/tally.ts";
 import { rounded, sum } from "./metrics.ts";
 
 /** A mean with its 95% interval, which is null when there is only one cluster. */

@@ -1,4 +1,4 @@
-import { Tally } from "../core/tally.ts";
+import { Tally } from "../collections/tally.ts";
 import type { CaseLine } from "./case-line.ts";
 
 const within = (k: number) => (rank: number) => Number(rank <= k);

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { openStore } from "../data/store/open.ts";
-import type { Store } from "../data/store/store.ts";
-import { connectModels, type ModelOptions, namesModel } from "../engine/chat.ts";
-import type { ClientParts, ModelClient } from "../llm/client.ts";
+import type { ClientParts, ModelClient } from "../chat/client.ts";
+import { connectModels, type ModelOptions, namesModel } from "../chat/connect.ts";
+import { openStore } from "../store/open.ts";
+import type { Store } from "../store/store.ts";
 
 /**
  * Connects an evaluation to its models. Replies go to a workspace's cache, so that none is paid for twice and `forget`

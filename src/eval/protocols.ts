@@ -1,4 +1,4 @@
-import { seededRandom, shuffled } from "../core/random.ts";
+import { seededRandom, shuffled } from "../collections/random.ts";
 import type { Dataset, Row } from "./dataset.ts";
 import { byUser, type Dropped, distinct, frequentOnly, Sieve, splitByTime, tripsOf } from "./filters.ts";
 import type { Settings } from "./settings.ts";

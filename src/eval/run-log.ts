@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import { isRecord } from "../../graphs/topology.ts";
-import { WhitherError } from "../core/errors.ts";
+import { WhitherError } from "../domain/errors.ts";
 import { type CaseLine, caseLineSchema } from "./case-line.ts";
 import { type Figures, summarise } from "./metrics.ts";
 import { type Header, LOG_FORMAT } from "./plan.ts";

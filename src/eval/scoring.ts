@@ -1,17 +1,17 @@
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
-import type { Ranking, Step } from "../core/decisions.ts";
-import { type ErrorCode, messageOf, WhitherError } from "../core/errors.ts";
-import { distanceKm } from "../core/geo.ts";
-import { inOrder } from "../core/in-order.ts";
-import type { Lesson } from "../core/lesson.ts";
-import { labelOf, type Prediction } from "../core/prediction.ts";
-import { getOrCreate, Tally } from "../core/tally.ts";
-import { formatInstant } from "../core/time.ts";
-import { UNCATEGORISED, type View } from "../core/view.ts";
-import { History } from "../data/history/history.ts";
-import { Knowledge } from "../engine/knowledge.ts";
-import { openReplay } from "../engine/replay.ts";
-import type { ModelClient } from "../llm/client.ts";
+import type { ModelClient } from "../chat/client.ts";
+import { getOrCreate, Tally } from "../collections/tally.ts";
+import type { Ranking, Step } from "../domain/decisions.ts";
+import { type ErrorCode, messageOf, WhitherError } from "../domain/errors.ts";
+import { distanceKm } from "../domain/geo.ts";
+import type { Lesson } from "../domain/lesson.ts";
+import { labelOf, type Prediction } from "../domain/prediction.ts";
+import { formatInstant } from "../domain/time.ts";
+import { UNCATEGORISED, type View } from "../domain/view.ts";
+import { History } from "../history/history.ts";
+import { inOrder } from "../runtime/in-order.ts";
+import { openReplay } from "../workspace/replay.ts";
+import { WorkspaceData } from "../workspace/workspace-data.ts";
 import { type CaseLine, lessonOf, logged } from "./case-line.ts";
 import { type Case, DEPTH, questionOf, visitInputOf } from "./cases.ts";
 import type { Training } from "./fitting.ts";
@@ -131,8 +131,8 @@ export async function* scoreCases(plan: Plan, training: Training, options: Scori
 
   const written = new Map<string, Lesson[]>();
   const keyOf = ({ user, place, atMs }: Case["target"]) => JSON.stringify([user, place, atMs]);
-  const knowledge = new Knowledge(history, memory, training.fitted);
-  const replay = openReplay(knowledge, topology, { models }, (lessons, visit) => written.set(keyOf(visit), lessons));
+  const data = new WorkspaceData(history, memory, training.fitted);
+  const replay = openReplay(data, topology, { models }, (lessons, visit) => written.set(keyOf(visit), lessons));
 
   async function score(index: number): Promise<CaseLine> {
     const item = cases[index]!;

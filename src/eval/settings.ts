@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { parseInput } from "../core/errors.ts";
-import { DEFAULT_SEED } from "../core/random.ts";
-import { importOptionsSchema } from "../data/import/options.ts";
-import { namesModel } from "../engine/chat.ts";
-import { modelSettingsSchema } from "../llm/settings.ts";
+import { namesModel } from "../chat/connect.ts";
+import { modelSettingsSchema } from "../chat/settings.ts";
+import { DEFAULT_SEED } from "../collections/random.ts";
+import { parseInput } from "../domain/errors.ts";
+import { importOptionsSchema } from "../import/options.ts";
 
 export const PROTOCOLS = ["every-visit", "trip-end", "user-end", "intent-poi", "unseen-users"] as const;
 

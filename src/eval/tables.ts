@@ -1,4 +1,4 @@
-import { csvLines } from "../data/export/csv.ts";
+import { csvLines } from "../export/csv.ts";
 
 /** Text to lay out. The first `textColumns` hold names, and the rest figures, which are set to the right. */
 export interface Table {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Budget } from "../llm/budget.ts";
+import type { Budget } from "../chat/budget.ts";
 import { isOutage, type QueueDatabase, RUNS } from "./database.ts";
 
 const TAKE = `

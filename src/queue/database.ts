@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pool } from "pg";
 import PgBoss from "pg-boss";
-import { WhitherError } from "../core/errors.ts";
-import { isPostgres } from "../data/store/open.ts";
-import { openPool, QUEUE_SCHEMA } from "../data/store/postgres-pool.ts";
+import { WhitherError } from "../domain/errors.ts";
+import { isPostgres } from "../store/open.ts";
+import { openPool, QUEUE_SCHEMA } from "../store/postgres-pool.ts";
 
 export const QUEUE = "whither";
 /** pg-boss's table. */

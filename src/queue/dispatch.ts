@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WhitherError } from "../core/errors.ts";
-import { counted } from "../core/wording.ts";
+import { WhitherError } from "../domain/errors.ts";
+import { counted } from "../domain/wording.ts";
 import type { Learned } from "../eval/scoring.ts";
 import { INPUTS, JOBS, type Notify, QUEUE, type QueueDatabase, RUNS } from "./database.ts";
 import { type Job, type Outcome, pack, type Task, unpack } from "./messages.ts";

@@ -2,12 +2,12 @@ import { promisify } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { gunzip, gzip } from "node:zlib";
 import type { Topology } from "../../graphs/topology.ts";
-import { type ErrorCode, WhitherError } from "../core/errors.ts";
-import type { QueryInput } from "../core/query.ts";
+import type { ModelSettings } from "../chat/settings.ts";
+import type { Usage } from "../chat/usage.ts";
+import { type ErrorCode, WhitherError } from "../domain/errors.ts";
+import type { QueryInput } from "../domain/query.ts";
 import type { Training } from "../eval/fitting.ts";
 import { codeHashes, type Plan, versions } from "../eval/plan.ts";
-import type { ModelSettings } from "../llm/settings.ts";
-import type { Usage } from "../llm/usage.ts";
 
 /** A numbered list of things to do, with all that it takes to do any of them: a worker reads no file. */
 export type Work =

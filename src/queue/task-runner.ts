@@ -2,16 +2,16 @@ import { setImmediate } from "node:timers/promises";
 import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import { defineTopology, type Topology } from "../../graphs/topology.ts";
-import { WhitherError } from "../core/errors.ts";
-import { inOrder } from "../core/in-order.ts";
-import type { World } from "../core/scene.ts";
+import { tokenBudget } from "../chat/budget.ts";
+import { ModelClient } from "../chat/client.ts";
+import type { ReplyCache } from "../chat/reply-cache.ts";
+import { Ledger, type Usage } from "../chat/usage.ts";
+import { WhitherError } from "../domain/errors.ts";
+import type { Scenes } from "../domain/scene.ts";
 import { readDataset } from "../eval/dataset.ts";
 import { differences } from "../eval/run-log.ts";
 import { historyOf, type Learned, scoreCases } from "../eval/scoring.ts";
-import { tokenBudget } from "../llm/budget.ts";
-import { ModelClient } from "../llm/client.ts";
-import type { ReplyCache } from "../llm/reply-cache.ts";
-import { Ledger, type Usage } from "../llm/usage.ts";
+import { inOrder } from "../runtime/in-order.ts";
 import { sharedBudget } from "./budget.ts";
 import { INPUTS, isOutage, type QueueDatabase } from "./database.ts";
 import { codeOf, type Job, type Outcome, type Task, unpack } from "./messages.ts";
@@ -19,7 +19,7 @@ import { codeOf, type Job, type Outcome, type Task, unpack } from "./messages.ts
 /** What a worker brings to every task. */
 export interface Equipment {
   database: QueueDatabase;
-  world: World;
+  scenes: Scenes;
   replies: ReplyCache;
   topologies: Topology[];
   apiKey: string | undefined;
@@ -90,7 +90,7 @@ const KEY_REMEDY = "Workers use their own OPENAI_API_KEY, and send it only to th
 
 /** Reads a job's task, and prepares what all its jobs share. */
 export async function openTask(first: Job, equipment: Equipment, signal: AbortSignal): Promise<TaskRunner> {
-  const { database, world } = equipment;
+  const { database, scenes } = equipment;
   async function inputs<T>(after: number, upTo: number): Promise<T[]> {
     const text = `select packed from ${INPUTS} where task = $1 and up_to > $2 and up_to <= $3 order by up_to`;
     const rows = await database.patiently(() => database.query<{ packed: Buffer }>(text, [first.task, after, upTo]));
@@ -104,7 +104,7 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
 
   let itemsOf: (job: Job) => AsyncIterable<unknown>;
   if (task.type === "batch") {
-    const graph = buildPredictionGraph(topology, { world, models }, { sealed: true });
+    const graph = buildPredictionGraph(topology, { scenes, models }, { sealed: true });
     itemsOf = ({ from, to }) =>
       inOrder(
         task.queries.slice(from, to),

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type { Topology } from "../../graphs/topology.ts";
-import { messageOf, parseInput } from "../core/errors.ts";
-import { MINUTE_MS } from "../core/time.ts";
-import { openStore } from "../data/store/open.ts";
-import { StoredWorld } from "../engine/stored-world.ts";
-import { modelSettingsSchema, OPENAI_URL } from "../llm/settings.ts";
+import { modelSettingsSchema, OPENAI_URL } from "../chat/settings.ts";
+import { messageOf, parseInput } from "../domain/errors.ts";
+import { MINUTE_MS } from "../domain/time.ts";
+import { openStore } from "../store/open.ts";
+import { StoredScenes } from "../workspace/stored-scenes.ts";
 import { every, JOBS, type Notify, openQueueDatabase, QUEUE, requirePostgres } from "./database.ts";
 import { type Job, pack } from "./messages.ts";
 import { type Equipment, openTask, type TaskRunner } from "./task-runner.ts";
@@ -56,7 +56,14 @@ export async function startWorker(url: string, options: WorkerOptions = {}): Pro
   const { boss, query, patiently } = database;
   const tasks = new LRUCache<string, { runner: Promise<TaskRunner>; cancel: AbortController }>({ max: TASKS_KEPT });
   const inHand = new Map<string, Promise<void>>();
-  const equipment: Equipment = { database, world: new StoredWorld(store), replies: store, topologies, apiKey, keyUrls };
+  const equipment: Equipment = {
+    database,
+    scenes: new StoredScenes(store),
+    replies: store,
+    topologies,
+    apiKey,
+    keyUrls,
+  };
   let epoch: number | undefined;
   let isOpen = true;
 
@@ -92,7 +99,7 @@ export async function startWorker(url: string, options: WorkerOptions = {}): Pro
       tasks.delete(id);
     }
     const latest = (await store.revision()).epoch;
-    if (latest !== (epoch ?? latest)) equipment.world = new StoredWorld(store);
+    if (latest !== (epoch ?? latest)) equipment.scenes = new StoredScenes(store);
     epoch = latest;
   }
 

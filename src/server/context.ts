@@ -1,7 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Topology } from "../../graphs/topology.ts";
-import type { Whither } from "../engine/whither.ts";
+import type { Whither } from "../workspace/whither.ts";
 import type { Monitor } from "./monitor.ts";
 
 export interface Env {

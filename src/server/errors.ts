@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
-import { type ErrorCode, WhitherError } from "../core/errors.ts";
+import { type ErrorCode, WhitherError } from "../domain/errors.ts";
 import type { Env } from "./context.ts";
 import type { ErrorBody } from "./schemas.ts";
 

@@ -3,7 +3,7 @@ import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { formatCount } from "../core/wording.ts";
+import { formatCount } from "../domain/wording.ts";
 import type { Env } from "./context.ts";
 import { Refusal } from "./errors.ts";
 import { MAX_BODY_BYTES, type ServerSettings } from "./settings.ts";
@@ -31,7 +31,7 @@ export function isOwnHost(header: string, { host, allowHost }: Pick<ServerSettin
   );
 }
 
-/** Turns away other sites' pages, which a browser would otherwise let reach a server on loopback. */
+/** KeyedMutex away other sites' pages, which a browser would otherwise let reach a server on loopback. */
 export function ownSiteOnly(settings: ServerSettings): MiddlewareHandler<Env> {
   return (c, next) => {
     const { host = "", origin } = c.env.incoming.headers;

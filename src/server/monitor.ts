@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
-import { WhitherError } from "../core/errors.ts";
-import type { TraceEvent } from "../core/trace.ts";
+import { WhitherError } from "../domain/errors.ts";
+import type { TraceEvent } from "../domain/trace.ts";
 import type { Env } from "./context.ts";
 
 /** One line of the log. It never holds a user, a place, a time asked about, a path or a body. */

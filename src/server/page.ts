@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { packageFile } from "../core/package-files.ts";
+import { packageFile } from "../runtime/package-files.ts";
 import type { App } from "./context.ts";
 import { Refusal } from "./errors.ts";
 

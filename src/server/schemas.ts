@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { predictedPlaceSchema } from "../core/prediction.ts";
+import { predictedPlaceSchema } from "../domain/prediction.ts";
 
 export const errorSchema = z
   .object({

@@ -5,8 +5,8 @@ import { getRequestListener } from "@hono/node-server";
 import type { z } from "zod";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
-import { messageOf, parseInput, WhitherError } from "../core/errors.ts";
-import type { Whither } from "../engine/whither.ts";
+import { messageOf, parseInput, WhitherError } from "../domain/errors.ts";
+import type { Whither } from "../workspace/whither.ts";
 import { createApp, type PageOptions } from "./app.ts";
 import { isLoopback } from "./guards.ts";
 import { type Log, Monitor } from "./monitor.ts";
@@ -71,7 +71,7 @@ export async function serve(whither: Whither, options: ServeOptions = {}): Promi
   const backing = { whither, topologies, monitor: new Monitor(log) };
   const app = createApp(backing, settings, { folder: PAGE_FOLDER, ...options.page });
   // Reading the history now spares the first request the wait.
-  await whither.world.current();
+  await whither.scenes.current();
 
   const stopping = new AbortController();
   const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };

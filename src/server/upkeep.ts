@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY_MS } from "../core/time.ts";
-import type { Whither } from "../engine/whither.ts";
+import { DAY_MS } from "../domain/time.ts";
+import type { Whither } from "../workspace/whither.ts";
 import { failureFields, type Log } from "./monitor.ts";
 import type { ServerSettings } from "./settings.ts";
 
@@ -17,11 +17,11 @@ interface Upkeep extends Pick<ServerSettings, "keepDays" | "keepPredictions"> {
  * Until `signal` aborts, removes old predictions with their checkpoints, and reads what other processes have written.
  * Each request catches up by itself; this is so that an idle server, too, drops a forgotten user from its memory.
  */
-export async function keepUp({ store, world }: Whither, { keepDays, keepPredictions, nowMs, log, signal }: Upkeep) {
+export async function keepUp({ store, scenes }: Whither, { keepDays, keepPredictions, nowMs, log, signal }: Upkeep) {
   let isFailing = false;
   while (!signal.aborted) {
     try {
-      await world.current();
+      await scenes.current();
       await store.prune({ beforeMs: nowMs() - keepDays * DAY_MS, keep: keepPredictions });
       if (isFailing) log({ level: "info", event: "workspace-recovered" });
       isFailing = false;

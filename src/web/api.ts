@@ -1,4 +1,4 @@
-import type { TraceEvent } from "../core/trace.ts";
+import type { TraceEvent } from "../domain/trace.ts";
 import type { ErrorBody, VisitBody } from "../server/schemas.ts";
 import { byId } from "./dom.ts";
 

@@ -1,7 +1,7 @@
-import type { Intention } from "../core/decisions.ts";
-import type { VisitInput } from "../core/visit.ts";
-import type { IntentionEdit } from "../engine/intention-edit.ts";
+import type { Intention } from "../domain/decisions.ts";
+import type { VisitInput } from "../domain/visit.ts";
 import type { CountedPlace, PlaceBody } from "../server/schemas.ts";
+import type { IntentionEdit } from "../workspace/intention-edit.ts";
 import { get } from "./api.ts";
 import { byId, el, fill } from "./dom.ts";
 import { nameOf } from "./words.ts";

@@ -1,5 +1,5 @@
-import { formatPercent } from "../core/wording.ts";
-import type { Forecast } from "../engine/forecast.ts";
+import { formatPercent } from "../domain/wording.ts";
+import type { Forecast } from "../forecast/forecast.ts";
 import { button, byId, el, fill, meter } from "./dom.ts";
 import { nameOf, weekdayClockOf } from "./words.ts";
 

@@ -1,5 +1,5 @@
-import type { TraceEvent } from "../core/trace.ts";
-import { counted } from "../core/wording.ts";
+import type { TraceEvent } from "../domain/trace.ts";
+import { counted } from "../domain/wording.ts";
 import type { TopologyBody } from "../server/schemas.ts";
 import { el } from "./dom.ts";
 import { formatElapsed, titleOf } from "./words.ts";

@@ -1,5 +1,5 @@
-import type { Intention } from "../core/decisions.ts";
-import { counted } from "../core/wording.ts";
+import type { Intention } from "../domain/decisions.ts";
+import { counted } from "../domain/wording.ts";
 import type { PageSettings, TopologyBody, UserBody, VisitBody } from "../server/schemas.ts";
 import { get, visitsOf } from "./api.ts";
 import { askForIntention, askForVisit } from "./dialogs.ts";

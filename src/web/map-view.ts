@@ -1,7 +1,7 @@
 import L from "leaflet";
-import type { Prediction } from "../core/prediction.ts";
-import { counted, formatPercent } from "../core/wording.ts";
-import type { Forecast } from "../engine/forecast.ts";
+import type { Prediction } from "../domain/prediction.ts";
+import { counted, formatPercent } from "../domain/wording.ts";
+import type { Forecast } from "../forecast/forecast.ts";
 import type { PageSettings, PlaceBody, VisitBody } from "../server/schemas.ts";
 import { byId, el, prefersStillness } from "./dom.ts";
 import { untangle } from "./untangle.ts";

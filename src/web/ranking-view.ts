@@ -1,5 +1,5 @@
-import type { PredictedPlace, Prediction } from "../core/prediction.ts";
-import { formatPercent } from "../core/wording.ts";
+import type { PredictedPlace, Prediction } from "../domain/prediction.ts";
+import { formatPercent } from "../domain/wording.ts";
 import { button, byId, el, fill, meter } from "./dom.ts";
 import { dateOf, kindOf, nameOf } from "./words.ts";
 

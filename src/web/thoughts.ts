@@ -1,7 +1,7 @@
-import type { Decision } from "../core/blackboard.ts";
-import type { Categories, Intention, Profile, RecalledLesson } from "../core/decisions.ts";
-import type { TraceEvent } from "../core/trace.ts";
-import { counted, formatPercent } from "../core/wording.ts";
+import type { Decision } from "../domain/blackboard.ts";
+import type { Categories, Intention, Profile, RecalledLesson } from "../domain/decisions.ts";
+import type { TraceEvent } from "../domain/trace.ts";
+import { counted, formatPercent } from "../domain/wording.ts";
 import { button, byId, type Child, el, fill, meter } from "./dom.ts";
 import { titleOf } from "./words.ts";
 
@@ -42,14 +42,14 @@ export class Thoughts {
 
   /** Drops what came after an agent, and shows the person's edit as that agent's decision. */
   rewindTo(agent: string, intent: Intention): void {
-    const turn = this.#turnsOf(agent).at(-1)!;
+    const turn = this.#mutexOf(agent).at(-1)!;
     while (turn.nextSibling) turn.nextSibling.remove();
     fill(this.#bodyOf(agent), ...this.#describe({ intent }));
   }
 
   show(event: TraceEvent): void {
     if (event.type === "agent-start") {
-      const earlier = this.#turnsOf(event.agent).length;
+      const earlier = this.#mutexOf(event.agent).length;
       const attempt = earlier > 0 && el("span.muted", `attempt ${earlier + 1}`);
       const item = el("li", el("h3", titleOf(event.agent), attempt), el("div.thought", el("p.tokens")));
       item.dataset.agent = event.agent;
@@ -62,12 +62,12 @@ export class Thoughts {
     }
   }
 
-  #turnsOf(agent: string): Element[] {
+  #mutexOf(agent: string): Element[] {
     return [...this.#list.querySelectorAll<HTMLElement>(":scope > li")].filter((item) => item.dataset.agent === agent);
   }
 
   #bodyOf(agent: string): Element {
-    return this.#turnsOf(agent).at(-1)!.lastElementChild!;
+    return this.#mutexOf(agent).at(-1)!.lastElementChild!;
   }
 
   #describe({ profile, intent, plan, ranking, critique, notes }: Decision): Child[] {

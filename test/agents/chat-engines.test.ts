@@ -4,7 +4,7 @@ import { full } from "../../graphs/topologies/full.ts";
 import { intentPoi } from "../../graphs/topologies/intent-poi.ts";
 import { zhmf } from "../../graphs/topologies/zhmf.ts";
 import { defineTopology } from "../../graphs/topology.ts";
-import { formatInstant } from "../../src/core/time.ts";
+import { formatInstant } from "../../src/domain/time.ts";
 import { CITY, openScripted, QUERY } from "../support/scripted-city.ts";
 import { atRandom, informed, scriptedModel } from "../support/scripted-model.ts";
 
@@ -209,7 +209,7 @@ describe("zhmf", () => {
   it("recalls nothing that another embedder filed", async () => {
     const { whither } = await openScripted(undefined, { embeddingModel: "e" });
     await whither.observe(miss, { topology: zhmf });
-    const lessons = (await whither.world.current()).memory.all();
+    const lessons = (await whither.scenes.current()).memory.all();
     const recalled = [];
     for (const embeddingModel of ["e", "other", undefined]) {
       const again = await openScripted(undefined, { embeddingModel });

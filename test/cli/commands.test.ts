@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
-import { Whither } from "../../src/engine/whither.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { CITY } from "../eval/city.ts";
 import { CLI } from "../support/cli.ts";
 import { scratchPaths } from "../support/scratch.ts";

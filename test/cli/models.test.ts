@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { Whither } from "../../src/engine/whither.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { CLI } from "../support/cli.ts";
 import { CITY, QUERY } from "../support/scripted-city.ts";
 import { scriptedModel } from "../support/scripted-model.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import Papa from "papaparse";
-import type { Visit } from "../../src/core/visit.ts";
-import { generateCity } from "../../src/data/demo/generated-city.ts";
+import { generateCity } from "../../src/datasets/generated-city.ts";
+import type { Visit } from "../../src/domain/visit.ts";
 import type { CaseLine } from "../../src/eval/case-line.ts";
 
 /** The generated city, moved ashore: the importer takes coordinates at sea for swapped ones. */

@@ -2,15 +2,15 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { defineAgent } from "../../agents/agent.ts";
-import { rankingOf } from "../../src/core/decisions.ts";
-import { WhitherError } from "../../src/core/errors.ts";
-import { Whither } from "../../src/engine/whither.ts";
+import { rankingOf } from "../../src/domain/decisions.ts";
+import { WhitherError } from "../../src/domain/errors.ts";
 import type { CaseLine } from "../../src/eval/case-line.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { folderCache, trainFor } from "../../src/eval/fitting.ts";
 import { planRun } from "../../src/eval/plan.ts";
 import { scoreCases } from "../../src/eval/scoring.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { scratchPaths } from "../support/scratch.ts";
 import { CITY, casesIn, cityOver, writeVisits } from "./city.ts";
 

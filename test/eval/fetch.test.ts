@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync, zipSync } from "fflate";
 import { afterAll, expect, test } from "vitest";
-import { PUBLIC_DATASETS } from "../../src/data/fetch/catalogue.ts";
-import { fetchDataset } from "../../src/data/fetch/fetch-dataset.ts";
+import { PUBLIC_DATASETS } from "../../src/datasets/catalogue.ts";
+import { fetchDataset } from "../../src/datasets/fetch-dataset.ts";
 import { scratchPaths } from "../support/scratch.ts";
 
 const path = scratchPaths();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { seededRandom } from "../../src/core/random.ts";
+import { seededRandom } from "../../src/collections/random.ts";
 import { clusteredMean, tQuantile } from "../../src/eval/intervals.ts";
 import { summarise } from "../../src/eval/metrics.ts";
 import { LAYOUTS } from "../../src/eval/tables.ts";

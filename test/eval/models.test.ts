@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
-import { openStore } from "../../src/data/store/open.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { ModelLine } from "../../src/eval/model-line.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
+import { openStore } from "../../src/store/open.ts";
 import { scratchPaths } from "../support/scratch.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";

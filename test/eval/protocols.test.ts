@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { HOUR_MS } from "../../src/core/time.ts";
+import { HOUR_MS } from "../../src/domain/time.ts";
 import { casesOf, questionOf } from "../../src/eval/cases.ts";
 import { type Part, type Row, readDataset } from "../../src/eval/dataset.ts";
 import { studyOf } from "../../src/eval/protocols.ts";

@@ -7,9 +7,9 @@ import { mermaidOf } from "../../graphs/mermaid.ts";
 import { baselines } from "../../graphs/topologies/baselines.ts";
 import { full } from "../../graphs/topologies/full.ts";
 import { defineTopology, type Topology } from "../../graphs/topology.ts";
-import { DEMO_QUERY, openDemo } from "../../src/engine/demo.ts";
-import { loadTopology } from "../../src/engine/load-topology.ts";
-import { Whither } from "../../src/engine/whither.ts";
+import { DEMO_QUERY, openDemo } from "../../src/workspace/demo.ts";
+import { loadTopology } from "../../src/workspace/load-topology.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { scratchPaths } from "../support/scratch.ts";
 
 const path = scratchPaths();
@@ -173,7 +173,7 @@ describe("the examples", () => {
   });
 
   test("the custom agent raises last week's place", async () => {
-    const { history } = await whither.world.current();
+    const { history } = await whither.scenes.current();
     const at = new Date(history.before(Infinity).visitsBy(DEMO_QUERY.user).at(-1)!.atMs + 7 * 86_400_000).toISOString();
     const { places } = await predict(await loadTopology("examples/custom-agent.ts"), { at });
     const raised = places.find(({ reasons }) => reasons.includes("there at this hour last week"))!;

@@ -8,7 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { Tally } from "../../src/core/tally.ts";
+import { Tally } from "../../src/collections/tally.ts";
 import { startOllama } from "./ollama.ts";
 
 const { values: flags, positionals } = parseArgs({

@@ -5,7 +5,7 @@ import { HNSWLib } from "@langchain/community/vectorstores/hnswlib";
 import { OpenAIEmbeddings } from "@langchain/openai";
 import { expect, it, onTestFinished } from "vitest";
 import { zhmf } from "../../graphs/topologies/zhmf.ts";
-import { exportMemory, lessonRetriever } from "../../src/engine/chat-memory.ts";
+import { exportMemory, lessonRetriever } from "../../src/workspace/lessons.ts";
 import { CITY, openScripted, QUERY } from "../support/scripted-city.ts";
 
 const cinema = CITY.find(({ category }) => category === "Cinema").place;
@@ -42,7 +42,7 @@ it("exports one keyless space at a time, and names the others", async () => {
   const { whither, folder } = await taught({ model: undefined });
   await expect(exportMemory(whither, folder, "none")).rejects.toThrow(/Choose one of: situation/);
   expect(await exportMemory(whither, folder)).toMatchObject({ lessons: 2, others: [{ lessons: 2 }] });
-  const [lesson] = (await whither.world.current()).memory.all();
+  const [lesson] = (await whither.scenes.current()).memory.all();
   const [[document, distance]] = await (await HNSWLib.load(folder, undefined)).similaritySearchVectorWithScore(
     lesson.vector,
     1,

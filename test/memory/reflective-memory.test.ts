@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { SEGMENT_SIZE } from "../../memory/lesson-index.ts";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
-import { SEGMENT_SIZE } from "../../memory/shelf.ts";
-import { gaussian, seededRandom } from "../../src/core/random.ts";
+import { gaussian, seededRandom } from "../../src/collections/random.ts";
 
 const random = seededRandom(1);
 function direction() {

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
-import { formatInstant } from "../../src/core/time.ts";
-import { Whither } from "../../src/engine/whither.ts";
+import { formatInstant } from "../../src/domain/time.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { startWorker } from "../../src/queue/worker.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { CITY, casesIn, writeVisits } from "../eval/city.ts";
 import { POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
 import { scratchPaths } from "../support/scratch.ts";

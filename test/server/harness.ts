@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
-import { generateCity } from "../../src/data/demo/generated-city.ts";
-import { Whither } from "../../src/engine/whither.ts";
+import { generateCity } from "../../src/datasets/generated-city.ts";
 import { serve } from "../../src/server/serve.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { CLI } from "../support/cli.ts";
 
 export const CITY = { residents: 10, days: 28 };

@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from "vitest";
 import { defineTopology } from "../../graphs/topology.ts";
-import { predictionSchema } from "../../src/core/prediction.ts";
-import { DAY_MS } from "../../src/core/time.ts";
-import { forecast } from "../../src/engine/forecast.ts";
+import { predictionSchema } from "../../src/domain/prediction.ts";
+import { DAY_MS } from "../../src/domain/time.ts";
+import { forecast } from "../../src/forecast/forecast.ts";
 import { LUNCH, rankingIn, startServer } from "./harness.ts";
 
 const GYM = { categories: [{ category: "Gym", probability: 1 }] };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import { formatInstant } from "../../src/core/time.ts";
+import { formatInstant } from "../../src/domain/time.ts";
 import { POSTGRES_PASSWORD, type Postgres, startPostgres } from "../support/postgres.ts";
 import { LUNCH, openCity, rankingIn, spawnServer } from "./harness.ts";
 

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { HOUR_MS } from "../../src/core/time.ts";
+import { HOUR_MS } from "../../src/domain/time.ts";
 
 export const START_MS = Date.parse("2024-03-04T00:00:00Z");
 

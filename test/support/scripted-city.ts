@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import { generateCity } from "../../src/data/demo/generated-city.ts";
-import { Whither } from "../../src/engine/whither.ts";
+import { generateCity } from "../../src/datasets/generated-city.ts";
+import { Whither } from "../../src/workspace/whither.ts";
 import { scriptedModel } from "./scripted-model.ts";
 import { startScriptedServer } from "./scripted-server.ts";
 

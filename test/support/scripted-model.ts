@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { seededRandom, shuffled } from "../../src/core/random.ts";
+import { seededRandom, shuffled } from "../../src/collections/random.ts";
 import type { Script, ScriptedRequest } from "./scripted-server.ts";
 
 /** Orders the labels on offer, such as "#1", for one request. */

@@ -8,8 +8,8 @@ import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { full } from "../../graphs/topologies/full.ts";
 import { defineTopology } from "../../graphs/topology.ts";
-import { generateCity } from "../../src/data/demo/generated-city.ts";
-import { forecast } from "../../src/engine/forecast.ts";
+import { generateCity } from "../../src/datasets/generated-city.ts";
+import { forecast } from "../../src/forecast/forecast.ts";
 import { LUNCH, startServer } from "../server/harness.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
@@ -155,8 +155,8 @@ it("lights each agent in turn, round the loop too, and shows the lessons that we
 });
 
 async function lastPlace(whither) {
-  const query = await whither.world.resolve({ ...LUNCH, at: "2024-01-26T12:29" });
-  return whither.world.open(query).view.visitsBy(LUNCH.user).at(-1).place;
+  const query = await whither.scenes.resolve({ ...LUNCH, at: "2024-01-26T12:29" });
+  return whither.scenes.open(query).view.visitsBy(LUNCH.user).at(-1).place;
 }
 
 it("works by keyboard at phone width, behind a token", async () => {

@@ -1,4 +1,4 @@
-import { copyWorkspace } from "../../data/store/copy.ts";
+import { copyWorkspace } from "../../store/copy.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 import { describeStatus } from "./status.ts";

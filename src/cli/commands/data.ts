@@ -1,7 +1,7 @@
 import { Argument, Command } from "commander";
-import { counted } from "../../core/wording.ts";
-import { PUBLIC_DATASETS } from "../../data/fetch/catalogue.ts";
-import { fetchDataset } from "../../data/fetch/fetch-dataset.ts";
+import { PUBLIC_DATASETS } from "../../datasets/catalogue.ts";
+import { fetchDataset } from "../../datasets/fetch-dataset.ts";
+import { counted } from "../../domain/wording.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
 

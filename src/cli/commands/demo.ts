@@ -1,12 +1,12 @@
 import { Option } from "commander";
 import { full } from "../../../graphs/topologies/full.ts";
 import { defineTopology } from "../../../graphs/topology.ts";
-import { labelOf, type Prediction } from "../../core/prediction.ts";
-import { formatInstant } from "../../core/time.ts";
-import { formatPercent } from "../../core/wording.ts";
-import { DEMO_QUERY, openDemo } from "../../engine/demo.ts";
-import { predictionFrom } from "../../engine/runs.ts";
-import type { Whither } from "../../engine/whither.ts";
+import { labelOf, type Prediction } from "../../domain/prediction.ts";
+import { formatInstant } from "../../domain/time.ts";
+import { formatPercent } from "../../domain/wording.ts";
+import { DEMO_QUERY, openDemo } from "../../workspace/demo.ts";
+import { predictionFrom } from "../../workspace/runs.ts";
+import type { Whither } from "../../workspace/whither.ts";
 import { describeObservation, describePrediction } from "../describe.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
@@ -67,7 +67,7 @@ async function tour(whither: Whither, say: (text: string) => void, traced: boole
 
 /** Gives the example's agents some real lessons to recall. */
 async function learnFromLastWeek(whither: Whither): Promise<void> {
-  const { view } = whither.world.open(await whither.world.resolve(DEMO_PAGE.example));
+  const { view } = whither.scenes.open(await whither.scenes.resolve(DEMO_PAGE.example));
   for (const { user, place, atMs } of view.visitsBy(DEMO_PAGE.example.user).last(WEEK_OF_VISITS)) {
     await whither.observe({ user, place: place.id, at: formatInstant(atMs) });
   }

@@ -1,4 +1,4 @@
-import { formatCount } from "../../core/wording.ts";
+import { formatCount } from "../../domain/wording.ts";
 import { describeSummary } from "../../eval/describe.ts";
 import { evaluate } from "../../eval/evaluate.ts";
 import { folderCache } from "../../eval/fitting.ts";

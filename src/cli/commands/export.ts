@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream/promises";
 import { Argument, Option } from "commander";
-import { EXPORT_FORMATS, type ExportOptions, exportPredictions, exportVisits } from "../../data/export/export.ts";
-import { writePrivateFile } from "../../data/export/private-file.ts";
-import { withStore } from "../../data/store/open.ts";
+import { EXPORT_FORMATS, type ExportOptions, exportPredictions, exportVisits } from "../../export/export.ts";
+import { writePrivateFile } from "../../export/private-file.ts";
+import { withStore } from "../../store/open.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 
 const EXPORTS = { visits: exportVisits, predictions: exportPredictions };

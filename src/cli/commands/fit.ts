@@ -1,5 +1,5 @@
-import { counted } from "../../core/wording.ts";
-import type { FitReport } from "../../engine/fit.ts";
+import { counted } from "../../domain/wording.ts";
+import type { FitReport } from "../../fit/fit.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";

@@ -1,9 +1,9 @@
-import { labelOf } from "../../core/prediction.ts";
-import { formatClock } from "../../core/time.ts";
-import { counted, formatPercent } from "../../core/wording.ts";
-import { type Forecast, type ForecastInput, forecast } from "../../engine/forecast.ts";
-import { loadTopology } from "../../engine/load-topology.ts";
-import type { Whither } from "../../engine/whither.ts";
+import { labelOf } from "../../domain/prediction.ts";
+import { formatClock } from "../../domain/time.ts";
+import { counted, formatPercent } from "../../domain/wording.ts";
+import { type Forecast, type ForecastInput, forecast } from "../../forecast/forecast.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
+import type { Whither } from "../../workspace/whither.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, decimalNumber, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";

@@ -1,6 +1,6 @@
-import { counted } from "../../core/wording.ts";
-import { withStore } from "../../data/store/open.ts";
-import type { Forgotten } from "../../data/store/store.ts";
+import { counted } from "../../domain/wording.ts";
+import { withStore } from "../../store/open.ts";
+import type { Forgotten } from "../../store/store.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { counted, formatCount } from "../../core/wording.ts";
-import { type FileReport, type ImportOptions, type ImportReport, importFiles } from "../../data/import/import-files.ts";
-import { DATE_ORDERS, FIELDS } from "../../data/import/options.ts";
-import { openStore } from "../../data/store/open.ts";
-import type { Store } from "../../data/store/store.ts";
+import { counted, formatCount } from "../../domain/wording.ts";
+import { type FileReport, type ImportOptions, type ImportReport, importFiles } from "../../import/import-files.ts";
+import { DATE_ORDERS, FIELDS } from "../../import/options.ts";
+import { openStore } from "../../store/open.ts";
+import type { Store } from "../../store/store.ts";
 import { type CommonOptions, decimalNumber, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 

@@ -1,7 +1,7 @@
 import { Command } from "commander";
-import { WhitherError } from "../../core/errors.ts";
-import { counted } from "../../core/wording.ts";
-import { exportMemory, type MemorySpace, memorySpaces } from "../../engine/chat-memory.ts";
+import { WhitherError } from "../../domain/errors.ts";
+import { counted } from "../../domain/wording.ts";
+import { exportMemory, type MemorySpace, memorySpaces } from "../../workspace/lessons.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withWhither } from "../workspace.ts";

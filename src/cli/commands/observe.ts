@@ -1,5 +1,5 @@
-import type { VisitInput } from "../../core/visit.ts";
-import { loadTopology } from "../../engine/load-topology.ts";
+import type { VisitInput } from "../../domain/visit.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
 import { describeObservation } from "../describe.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, decimalNumber, defineCommand } from "../options.ts";

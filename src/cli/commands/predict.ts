@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { Option } from "commander";
 import type { Topology } from "../../../graphs/topology.ts";
-import { WhitherError } from "../../core/errors.ts";
-import type { QueryInput } from "../../core/query.ts";
-import type { TraceEvent } from "../../core/trace.ts";
-import type { IntentionEdit } from "../../engine/intention-edit.ts";
-import { loadTopology } from "../../engine/load-topology.ts";
-import type { Whither } from "../../engine/whither.ts";
+import { WhitherError } from "../../domain/errors.ts";
+import type { QueryInput } from "../../domain/query.ts";
+import type { TraceEvent } from "../../domain/trace.ts";
+import type { IntentionEdit } from "../../workspace/intention-edit.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
+import type { Whither } from "../../workspace/whither.ts";
 import { describePrediction } from "../describe.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, parseJson, wholeNumber } from "../options.ts";

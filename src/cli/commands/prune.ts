@@ -1,7 +1,7 @@
-import { WhitherError } from "../../core/errors.ts";
-import { DAY_MS } from "../../core/time.ts";
-import { counted } from "../../core/wording.ts";
-import { withStore } from "../../data/store/open.ts";
+import { WhitherError } from "../../domain/errors.ts";
+import { DAY_MS } from "../../domain/time.ts";
+import { counted } from "../../domain/wording.ts";
+import { withStore } from "../../store/open.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 

@@ -1,7 +1,7 @@
 import { Option } from "commander";
-import { loadTopology } from "../../engine/load-topology.ts";
 import { checkSettings } from "../../server/serve.ts";
 import { type ServerSettings, serverSettingsSchema } from "../../server/settings.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, decimalNumber, defineCommand, repeated, wholeNumber } from "../options.ts";
 import { serveUntilStopped } from "../serving.ts";

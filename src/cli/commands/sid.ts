@@ -1,10 +1,10 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
-import { counted, formatCount, formatPercent } from "../../core/wording.ts";
-import { writePrivateFile } from "../../data/export/private-file.ts";
-import { findSemanticIds, type SidReport, type SidRow, trainSemanticIds } from "../../engine/sid.ts";
-import { type SidExportOptions, tuningSetOf, tuningText } from "../../engine/sid-export.ts";
-import { type SidOptionsInput, sidOptionsSchema, WINDOW } from "../../models/sid/options.ts";
+import { counted, formatCount, formatPercent } from "../../domain/wording.ts";
+import { writePrivateFile } from "../../export/private-file.ts";
+import { type SidOptionsInput, sidOptionsSchema, WINDOW } from "../../sid/options.ts";
+import { findSemanticIds, type SidReport, type SidRow, trainSemanticIds } from "../../workspace/sid.ts";
+import { type SidExportOptions, tuningSetOf, tuningText } from "../../workspace/sid-export.ts";
 import { type CommonOptions, decimalNumber, defineCommand, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
 import { withWhither } from "../workspace.ts";

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { messageOf, parseInput, WhitherError } from "../../core/errors.ts";
+import { tokenBudget } from "../../chat/budget.ts";
+import { messageOf, parseInput, WhitherError } from "../../domain/errors.ts";
 import { describeComparison } from "../../eval/comparison-table.ts";
 import { ModelLine } from "../../eval/model-line.ts";
 import { type Dimension, dimensionOf, dimensionSchema, expandSweep } from "../../eval/sweep/grid.ts";
@@ -7,7 +8,6 @@ import { PRESETS } from "../../eval/sweep/presets.ts";
 import { sweep } from "../../eval/sweep/sweep.ts";
 import { sweepTable } from "../../eval/sweep/sweep-table.ts";
 import { LAYOUTS } from "../../eval/tables.ts";
-import { tokenBudget } from "../../llm/budget.ts";
 import { type ComparisonFlags, compareFiles, withComparisonFlags } from "../comparison-options.ts";
 import { type EvalFlags, evalSettings, withEvalFlags } from "../eval-options.ts";
 import { printUsage, withModelOptions } from "../model-options.ts";

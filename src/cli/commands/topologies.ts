@@ -1,8 +1,8 @@
 import { mermaidOf } from "../../../graphs/mermaid.ts";
 import { TOPOLOGIES } from "../../../graphs/topologies/index.ts";
 import type { Topology } from "../../../graphs/topology.ts";
-import { loadTopology } from "../../engine/load-topology.ts";
 import { LAYOUTS } from "../../eval/tables.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 

@@ -1,5 +1,5 @@
-import { formatInstant } from "../../core/time.ts";
-import { loadTopology } from "../../engine/load-topology.ts";
+import { formatInstant } from "../../domain/time.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
 import { type CommonOptions, defineCommand, repeated } from "../options.ts";
 import { printNote, printResult } from "../output.ts";
 import { untilStopped } from "../signals.ts";

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../core/tally.ts";
+import { getOrCreate } from "../../collections/tally.ts";
 import { missCause } from "../metrics.ts";
 import type { RunLog } from "../run-log.ts";
 import { html, Markup } from "./markup.ts";

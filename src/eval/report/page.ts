@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { counted, formatCount } from "../../core/wording.ts";
+import { counted, formatCount } from "../../domain/wording.ts";
 import { type ComparedRun, type Comparison, comparable } from "../compare.ts";
 import { captionOf, comparisonTable, footnoteOf } from "../comparison-table.ts";
 import { formatRate } from "../describe.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../core/wording.ts";
+import { counted } from "../../domain/wording.ts";
 import { DEPTH } from "../cases.ts";
 import type { Comparison } from "../compare.ts";
 import { formatDifference, formatSigned } from "../comparison-table.ts";

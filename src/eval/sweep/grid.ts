@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { merged } from "../../../graphs/topology.ts";
-import { WhitherError } from "../../core/errors.ts";
-import { formatCount } from "../../core/wording.ts";
+import { WhitherError } from "../../domain/errors.ts";
+import { formatCount } from "../../domain/wording.ts";
 import { type SettingsInput, settingsFields } from "../settings.ts";
 
 export const MAX_RUNS = 1000;

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Progress } from "../../core/fitted.ts";
+import type { Progress } from "../../domain/fitted.ts";
 import { type Dataset, readDataset } from "../dataset.ts";
 import { type EvaluateOptions, evaluate } from "../evaluate.ts";
 import { folderCache, trainFor } from "../fitting.ts";

@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { WhitherError } from "../../core/errors.ts";
-import { codeFile } from "../../core/package-files.ts";
+import { WhitherError } from "../../domain/errors.ts";
+import { codeFile } from "../../runtime/package-files.ts";
 import type { JobRunner } from "./jobs.ts";
 import type { WorkerMessage } from "./worker.ts";
 

@@ -1,4 +1,4 @@
-import { formatCount } from "../../core/wording.ts";
+import { formatCount } from "../../domain/wording.ts";
 import { caveatsOf, HEADLINE } from "../comparison-table.ts";
 import { formatRate, METRIC_NAMES } from "../describe.ts";
 import { groupBy } from "../filters.ts";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { roomForProcesses } from "../../core/cores.ts";
-import { messageOf, WhitherError } from "../../core/errors.ts";
-import type { Progress } from "../../core/fitted.ts";
-import { getOrCreate } from "../../core/tally.ts";
-import { counted } from "../../core/wording.ts";
-import { namesModel } from "../../engine/chat.ts";
+import { namesModel } from "../../chat/connect.ts";
+import { getOrCreate } from "../../collections/tally.ts";
+import { messageOf, WhitherError } from "../../domain/errors.ts";
+import type { Progress } from "../../domain/fitted.ts";
+import { counted } from "../../domain/wording.ts";
+import { roomForProcesses } from "../../runtime/cores.ts";
 import type { EvaluateOptions } from "../evaluate.ts";
 import { trainingsNeeded } from "../fitting.ts";
 import { sum } from "../metrics.ts";

@@ -1,5 +1,5 @@
-import { type ErrorCode, messageOf, WhitherError } from "../../core/errors.ts";
-import type { Progress } from "../../core/fitted.ts";
+import { type ErrorCode, messageOf, WhitherError } from "../../domain/errors.ts";
+import type { Progress } from "../../domain/fitted.ts";
 import type { Summary } from "../run-log.ts";
 import { type Job, localRunner } from "./jobs.ts";
 

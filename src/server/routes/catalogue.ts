@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { findAgent, type Topology } from "../../../graphs/topology.ts";
-import { recalledLessonSchema } from "../../core/decisions.ts";
-import { formatInstant } from "../../core/time.ts";
-import { detailsOf, type Place, type View } from "../../core/view.ts";
-import { idSchema } from "../../core/visit.ts";
+import { recalledLessonSchema } from "../../domain/decisions.ts";
+import { formatInstant } from "../../domain/time.ts";
+import { detailsOf, type Place, type View } from "../../domain/view.ts";
+import { idSchema } from "../../domain/visit.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { type CountedPlace, countedPlaceSchema, type TopologyBody, topologySchema } from "../schemas.ts";
@@ -110,7 +110,7 @@ export function addCatalogueRoutes(app: App, { whither, topologies }: Backing): 
     },
     async (c) => {
       const { user, level, ...page } = c.req.valid("query");
-      const found = (await whither.world.current()).memory
+      const found = (await whither.scenes.current()).memory
         .all()
         .filter((lesson) => (user === undefined ? lesson.level === "activity" : lesson.user === user))
         .filter((lesson) => lesson.level === (level ?? lesson.level))

@@ -2,9 +2,9 @@ import { setMaxListeners } from "node:events";
 import type { Context } from "hono";
 import { z } from "zod";
 import type { Topology } from "../../../graphs/topology.ts";
-import type { View } from "../../core/view.ts";
-import { idSchema } from "../../core/visit.ts";
-import type { Whither } from "../../engine/whither.ts";
+import type { View } from "../../domain/view.ts";
+import { idSchema } from "../../domain/visit.ts";
+import type { Whither } from "../../workspace/whither.ts";
 import type { Env } from "../context.ts";
 import { errorSchema } from "../schemas.ts";
 
@@ -58,5 +58,5 @@ export function signalOf(c: Context<Env>): AbortSignal {
 
 /** Every visit that any process has written so far. It is for listing; no agent is given it. */
 export async function wholeHistory(whither: Whither): Promise<View> {
-  return (await whither.world.current()).history.before(Infinity);
+  return (await whither.scenes.current()).history.before(Infinity);
 }

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
-import { type Prediction, predictionSchema } from "../../core/prediction.ts";
-import { checkedQuerySchema } from "../../core/query.ts";
-import { forecast, forecastInputSchema, forecastSchema } from "../../engine/forecast.ts";
-import { intentionEditSchema } from "../../engine/intention-edit.ts";
+import { type Prediction, predictionSchema } from "../../domain/prediction.ts";
+import { checkedQuerySchema } from "../../domain/query.ts";
+import { forecast, forecastInputSchema, forecastSchema } from "../../forecast/forecast.ts";
+import { intentionEditSchema } from "../../workspace/intention-edit.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { MAX_BATCH } from "../settings.ts";

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
-import type { TraceEvent } from "../../core/trace.ts";
-import type { RunOptions } from "../../engine/runs.ts";
+import type { TraceEvent } from "../../domain/trace.ts";
+import type { RunOptions } from "../../workspace/runs.ts";
 import type { Env } from "../context.ts";
 import { describeFailure } from "../errors.ts";
 import type { Monitor } from "../monitor.ts";

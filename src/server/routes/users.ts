@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { countBefore } from "../../core/sorted.ts";
-import { formatInstant, timeSchema } from "../../core/time.ts";
-import { detailsOf, type Stop, type View } from "../../core/view.ts";
+import { countBefore } from "../../collections/sorted.ts";
+import { formatInstant, timeSchema } from "../../domain/time.ts";
+import { detailsOf, type Stop, type View } from "../../domain/view.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { type UserBody, userSchema, type VisitBody, visitSchema } from "../schemas.ts";
@@ -77,7 +77,7 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
       const { id: user } = userOf(view, c.req.valid("param").id);
       const stops = view.visitsBy(user).last(Infinity);
       const indexAt = async (at: string) => {
-        const { cutoffMs } = await whither.world.resolve({ user, at });
+        const { cutoffMs } = await whither.scenes.resolve({ user, at });
         return countBefore(stops, ({ atMs }) => atMs < cutoffMs);
       };
       const span = stops.slice(from ? await indexAt(from) : 0, before ? await indexAt(before) : undefined);

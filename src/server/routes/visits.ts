@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type Judged, observationSchema } from "../../../graphs/feedback-graph.ts";
 import { topologyOf } from "../../../graphs/topologies/index.ts";
-import { formatInstant } from "../../core/time.ts";
-import { type VisitInput, visitInputSchema } from "../../core/visit.ts";
-import { resolveVisit } from "../../engine/resolve.ts";
+import { formatInstant } from "../../domain/time.ts";
+import { type VisitInput, visitInputSchema } from "../../domain/visit.ts";
+import { resolveVisit } from "../../history/resolve.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { answer, FAILURES, idParams, json, signalOf, wholeHistory } from "./describe.ts";

@@ -1,0 +1,108 @@
+import type { Prediction } from "../domain/prediction.ts";
+import { oneSpelling } from "../domain/spelling.ts";
+import { formatInstant, MINUTE_MS, type Moment } from "../domain/time.ts";
+import type { Store } from "../store/store.ts";
+import { csvLines } from "./csv.ts";
+
+export const EXPORT_FORMATS = ["csv", "jsonl", "geojson"] as const;
+export type ExportFormat = (typeof EXPORT_FORMATS)[number];
+
+export interface ExportOptions {
+  format?: ExportFormat;
+  /** Only this user's. */
+  user?: string;
+}
+
+type Row<Column extends string> = Record<Column, string | number | null>;
+
+const VISIT_HEADER = ["user", "place", "at", "offset", "lat", "lon", "category", "name", "trip"] as const;
+const PREDICTION_HEADER = [
+  "prediction",
+  "user",
+  "at",
+  "topology",
+  "rank",
+  "place",
+  "name",
+  "category",
+  "lat",
+  "lon",
+  "probability",
+  "reasons",
+] as const;
+
+async function* written<Column extends string>(
+  header: readonly Column[],
+  pages: AsyncIterable<Row<Column | "lat" | "lon">[]>,
+  format: ExportFormat,
+): AsyncIterable<string> {
+  if (format === "csv") yield csvLines([[...header]]);
+  if (format === "geojson") yield '{"type":"FeatureCollection","features":[';
+  let separator = "\n";
+  for await (const rows of pages) {
+    if (format === "csv") yield csvLines(rows.map((row) => header.map((column) => row[column])));
+    else if (format === "jsonl") yield rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+    else if (rows.length > 0) {
+      const features = rows.map(({ lat, lon, ...properties }) => {
+        const geometry = lat === null || lon === null ? null : { type: "Point", coordinates: [lon, lat] };
+        return JSON.stringify({ type: "Feature", geometry, properties });
+      });
+      yield separator + features.join(",\n");
+      separator = ",\n";
+    }
+  }
+  if (format === "geojson") yield "\n]}\n";
+}
+
+/** The local clock with its offset, as in 2012-04-03T14:00:09-04:00. */
+function formatLocal({ atMs, offsetMin }: Moment): string {
+  const offset = formatInstant(Math.abs(offsetMin) * MINUTE_MS).slice(11, 16);
+  return formatInstant(atMs + offsetMin * MINUTE_MS).replace("Z", `${offsetMin < 0 ? "-" : "+"}${offset}`);
+}
+
+/**
+ * A workspace's visits in time order, as text that `import` reads back to the same visits. What a row lacks is filled
+ * from the table of places.
+ *
+ * @example
+ * await pipeline(exportVisits(store, { user: "349" }), createWriteStream("visits.csv"));
+ */
+export function exportVisits(store: Store, { format = "csv", user: typed }: ExportOptions = {}): AsyncIterable<string> {
+  const only = typed && oneSpelling(typed);
+  async function* pages() {
+    const listed = new Map((await store.places()).map((entry) => [entry.place, entry]));
+    for await (const page of store.visits({ after: 0, upTo: (await store.revision()).visits })) {
+      yield page
+        .filter(({ user }) => only === undefined || user === only)
+        .map((visit) => {
+          const { user, place, offsetMin: offset, trip } = visit;
+          const entry = listed.get(place) ?? visit;
+          const { lat, lon } = visit.lat === null ? entry : visit;
+          const [category, name] = [visit.category ?? entry.category, visit.name ?? entry.name];
+          return { user, place, at: formatLocal(visit), offset, lat, lon, category, name, trip };
+        });
+    }
+  }
+  return written(VISIT_HEADER, pages(), format);
+}
+
+/**
+ * A workspace's finished predictions, with a row or a point for each ranked place.
+ *
+ * @example
+ * await pipeline(exportPredictions(store, { format: "geojson" }), createWriteStream("next.geojson"));
+ */
+export function exportPredictions(store: Store, { format = "csv", user }: ExportOptions = {}): AsyncIterable<string> {
+  async function* pages() {
+    for await (const page of store.predictions(user && oneSpelling(user)))
+      yield page.flatMap(({ result }) => rowsOf(result as Prediction));
+  }
+  return written(PREDICTION_HEADER, pages(), format);
+}
+
+function rowsOf({ id: prediction, user, at, topology, places }: Prediction) {
+  return places.map(({ id: place, name, category, lat, lon, probability, reasons }, index) => {
+    const asked = { prediction, user, at, topology };
+    return { ...asked, rank: index + 1, place, name, category, lat, lon, probability, reasons: reasons.join("; ") };
+  });
+}

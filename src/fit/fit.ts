@@ -1,0 +1,110 @@
+import { full } from "../../graphs/topologies/full.ts";
+import type { Topology } from "../../graphs/topology.ts";
+import type { ModelClient } from "../chat/client.ts";
+import { DEFAULT_SEED, seededRandom } from "../collections/random.ts";
+import { WhitherError } from "../domain/errors.ts";
+import type { Fitted, Progress } from "../domain/fitted.ts";
+import type { Lesson } from "../domain/lesson.ts";
+import { formatInstant } from "../domain/time.ts";
+import type { Stop } from "../domain/view.ts";
+import type { History } from "../history/history.ts";
+import { adaptNetworks } from "../ranker/adaptation.ts";
+import { likeliestPull, type PullTrial } from "../ranker/lessons.ts";
+import { DEFAULT_TUNING, LOCAL_KIND, type LocalData, SIGNATURE, type Tuning } from "../ranker/local-model.ts";
+import { inOrder } from "../runtime/in-order.ts";
+import { openReplay } from "../workspace/replay.ts";
+import { WorkspaceData } from "../workspace/workspace-data.ts";
+import { fitBlend } from "./fit-blend.ts";
+
+export interface FitOptions {
+  /** Only visits before this instant are read. */
+  untilMs?: number;
+  seed?: number;
+  fromScratch?: boolean;
+  progress?: Progress;
+  /** Its embedding model files the lessons, and its chat model is tried for the hybrid blend. */
+  models?: ModelClient | undefined;
+  /** The topology for which the chat model is tried. The default is `full`. */
+  topology?: Topology | undefined;
+}
+
+export interface FitReport extends Tuning {
+  /** The last visit that was read. Queries up to then go on using the shipped weights. */
+  reach: string;
+  trainedOn: number;
+  heldOut: number;
+  weights: "adapted" | "shipped";
+  /** Mean negative log-likelihood of the held-out visits; null if there were too few. */
+  loss: { shipped: number; adapted: number } | null;
+  lessons: number;
+  /** What the chat model's opinion is worth; null when none was tried. */
+  blend: Awaited<ReturnType<typeof fitBlend>>;
+}
+
+/** Predicts each held-out visit and learns from it in turn, noting how the lessons fared. */
+async function replayTail(data: WorkspaceData, tail: Stop[], { progress, models }: FitOptions) {
+  const replay = openReplay(data, { ...full, engine: "local" }, { models });
+  const trials: Record<Lesson["level"], PullTrial[]> = { activity: [], location: [] };
+  if (models?.settings.embeddingModel) {
+    // The replay goes one visit at a time, so the vectors that it will need are fetched together beforehand.
+    const predict = ({ user, atMs }: Stop) => replay.predict({ user, at: formatInstant(atMs) });
+    for await (const _ of inOrder(tail, models.lookahead, predict));
+  }
+  for (const [done, { user, place, atMs }] of tail.entries()) {
+    const { plan, places, lessons } = (await replay.learn({ user, place: place.id, at: formatInstant(atMs) }))
+      .prediction;
+    trials.activity.push({
+      probabilities: new Map(plan.map(({ category, probability }) => [category, probability])),
+      lessons: lessons.filter(({ level }) => level === "activity"),
+      actual: place.category,
+    });
+    trials.location.push({
+      probabilities: new Map(places.map(({ id, probability }) => [id, probability])),
+      lessons: lessons.filter(({ level }) => level === "location"),
+      actual: place.id,
+    });
+    progress?.("learning from misses", done + 1, tail.length);
+  }
+  return trials;
+}
+
+/** Adapts the local engine to a history, and draws lessons from its latest misses. It stores nothing. */
+export async function fitLocal(history: History, options: FitOptions = {}) {
+  const { untilMs = Infinity, seed = DEFAULT_SEED, fromScratch = false, progress, models, topology = full } = options;
+  const view = history.before(untilMs);
+  const reachMs = view.visits().at(-1)?.atMs;
+  if (reachMs === undefined) {
+    throw new WhitherError("invalid-input", "There are no visits to fit on.", "Import some, or give a later --until.");
+  }
+  const adaptation = await adaptNetworks(view, { fromScratch, random: seededRandom(seed), progress });
+  const { tail, networks, temperature, trainedOn, loss } = adaptation;
+
+  const draft: LocalData = { ...DEFAULT_TUNING, signature: SIGNATURE, networks };
+  const rehearsal = new WorkspaceData(history, undefined, [
+    { kind: LOCAL_KIND, reachMs: tail[0]!.atMs - 1, data: draft },
+  ]);
+  const trials = await replayTail(rehearsal, tail, options);
+  const lessonPull = {
+    activity: likeliestPull(trials.activity, draft.lessonPull.activity),
+    location: likeliestPull(trials.location, draft.lessonPull.location),
+  };
+
+  const blend = models ? await fitBlend(rehearsal, tail, { models, topology, progress }) : null;
+
+  const data: LocalData = { ...draft, temperature, lessonPull };
+  const fitted: Fitted = { kind: LOCAL_KIND, reachMs, data: { ...data, blend } };
+  // Which visits were replayed depends on where the data ends, so their lessons are known only from there on.
+  const lessons = rehearsal.memory.all().map((lesson) => ({ ...lesson, knownAtMs: reachMs }));
+  const report: FitReport = {
+    reach: formatInstant(reachMs),
+    trainedOn,
+    heldOut: tail.length,
+    weights: networks ? "adapted" : "shipped",
+    loss,
+    temperature,
+    lessonPull,
+    lessons: lessons.length,
+    blend,
+  };
+  return { fitted, lessons, report };
+}

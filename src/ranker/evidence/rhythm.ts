@@ -1,0 +1,88 @@
+import { getOrCreate, Tally } from "../../collections/tally.ts";
+import { isWeekend } from "../../domain/time.ts";
+import type { Stop, Trail, View } from "../../domain/view.ts";
+import { gapHoursBefore, type Present } from "./present.ts";
+import { snapshotOf, walkBack } from "./snapshot.ts";
+
+const WINDOW = 16_384;
+const REFRESH = 2048;
+const SOON_HOURS = 3;
+/** A visit counts as a return if its place is among this many of the user's visits before it. */
+const RETURN_DEPTH = 12;
+/** A conditional share is shrunk towards the overall one by this many imagined visits. */
+const PRIOR_VISITS = 20;
+
+interface CityCounts {
+  all: Tally<string>;
+  returns: Tally<string>;
+  bySlot: Map<number, Tally<string>>;
+  soonAfter: Map<string, Tally<string>>;
+  longAfter: Map<string, Tally<string>>;
+}
+
+const newTally = () => new Tally<string>();
+const slotOf = (hour: number, weekend: boolean) => Math.floor(hour / 2) + (weekend ? 12 : 0);
+
+function countCity(stops: Stop[]): CityCounts {
+  const counts: CityCounts = {
+    all: newTally(),
+    returns: newTally(),
+    bySlot: new Map(),
+    soonAfter: new Map(),
+    longAfter: new Map(),
+  };
+  for (const stop of stops) {
+    const { category } = stop.place;
+    counts.all.add(category);
+    getOrCreate(counts.bySlot, slotOf(stop.hour, isWeekend(stop.day)), newTally).add(category);
+    if (!stop.previous) continue;
+    const after = gapHoursBefore(stop) < SOON_HOURS ? counts.soonAfter : counts.longAfter;
+    getOrCreate(after, stop.previous.place.category, newTally).add(category);
+    if (walkBack(stop.previous, RETURN_DEPTH).some(({ place }) => place === stop.place)) counts.returns.add(category);
+  }
+  return counts;
+}
+
+/** A busy workspace is sampled, so that the window still spans days and is not counted again every few minutes. */
+const strideIn = ({ length }: Trail) => 2 ** Math.floor(Math.log2(Math.max(1, length / (8 * WINDOW))));
+
+function cityAt(_: Stop, earlier: View): CityCounts {
+  const visits = earlier.visits();
+  const [count, stride] = [Math.min(WINDOW, visits.length), strideIn(visits)];
+  return countCity(Array.from({ length: count }, (_, at) => visits.at((at - count) * stride)!));
+}
+
+/** What everyone's visits say about a category. The lifts are ratios to its overall share. */
+export interface CategoryRhythm {
+  share: number;
+  hourLift: number;
+  sequenceLift: number;
+  returnRate: number;
+}
+
+export interface Rhythm {
+  of(category: string): CategoryRhythm;
+  /** The categories that people visit most at this time of day. */
+  usual(count: number): string[];
+}
+
+export function measureRhythm(present: Present): Rhythm {
+  const { view, last } = present;
+  const visits = view.visits();
+  const snapshot = snapshotOf(visits, REFRESH * strideIn(visits));
+  const city = snapshot ? view.derive(snapshot, cityAt) : countCity([]);
+  const now = city.bySlot.get(slotOf(present.hour, present.weekend));
+  const next = last && (present.gapHours < SOON_HOURS ? city.soonAfter : city.longAfter).get(last.place.category);
+  const measure = (category: string): CategoryRhythm => {
+    const share = (city.all.count(category) + 0.5) / (city.all.total + 50);
+    const lift = (given: Tally<string> | undefined) =>
+      given ? (given.count(category) / share + PRIOR_VISITS) / (given.total + PRIOR_VISITS) : 1;
+    const returnRate = (city.returns.count(category) + 1) / (city.all.count(category) + 4);
+    return { share, hourLift: lift(now), sequenceLift: lift(next), returnRate };
+  };
+  const measured = new Map<string, CategoryRhythm>();
+  return {
+    of: (category) => getOrCreate(measured, category, measure),
+    usual: (count) => (now ?? city.all).top(count).map(([category]) => category),
+  };
+}

@@ -1,0 +1,122 @@
+import { best } from "../collections/sorted.ts";
+import { getOrCreate, type Tally } from "../collections/tally.ts";
+import type { Categories, Profile } from "../domain/decisions.ts";
+import type { Place } from "../domain/view.ts";
+import { hotspotsIn } from "./evidence/crowd.ts";
+import { HABIT_WINDOW } from "./evidence/habits.ts";
+import { bump } from "./evidence/present.ts";
+import type { Situation } from "./evidence/situation.ts";
+import { closenessTo, type Weighted } from "./evidence/weighted.ts";
+import { peerHaunts } from "./peers.ts";
+
+/** The most places from each source. With the row for "somewhere else", pools fill the network's 96 or 192 rows. */
+export const POOL_SIZES = {
+  usual: { total: 95, own: 60, onward: 8, nearest: 10, haunts: 3, origins: 2, nearAnchor: 0 },
+  wide: { total: 191, own: 80, onward: 24, nearest: 24, haunts: 16, origins: 6, nearAnchor: 4 },
+};
+const NEW_POOL_SIZES: typeof POOL_SIZES = {
+  usual: { total: 95, own: 0, onward: 12, nearest: 24, haunts: 18, origins: 6, nearAnchor: 4 },
+  wide: { total: 191, own: 0, onward: 24, nearest: 48, haunts: 36, origins: 12, nearAnchor: 8 },
+};
+
+export interface PoolRequest {
+  wide: boolean;
+  /** Only places that the user has never been to. */
+  onlyNew: boolean;
+  profile: Profile | null;
+  /** The planned categories, which steer the search for places that the user has not been to. */
+  categories: Categories;
+  /** A category whose places must be looked for. */
+  focus?: string | null;
+  /** Places to weigh whatever the evidence, such as those that lessons name. */
+  include?: readonly Place[];
+}
+
+const FOCUS_PLACES = 8;
+
+export function poolSizeOf({ wide, onlyNew }: Pick<PoolRequest, "wide" | "onlyNew">) {
+  return (onlyNew ? NEW_POOL_SIZES : POOL_SIZES)[wide ? "wide" : "usual"];
+}
+
+/** The places worth weighing: the user's own, then where others go next, then what is near, popular and planned. */
+export function buildPool(situation: Situation, request: PoolRequest): Place[] {
+  const { present, habits, onward, company, own, anchors } = situation;
+  const { view, last } = present;
+  const size = poolSizeOf(request);
+  const haunts = peerHaunts(present, request.profile);
+  const isBarred = request.onlyNew ? visitedBy(situation) : () => false;
+  const pool = new Set<Place>(request.include?.filter((place) => !isBarred(place)));
+  const add = (places: Iterable<Place | undefined>, count: number) => {
+    const limit = Math.min(size.total, pool.size + count);
+    for (const place of places) if (place && pool.size < limit && !isBarred(place)) pool.add(place);
+  };
+  const keys = (entries: (readonly [Place, unknown])[]) => entries.map(([place]) => place);
+  const placesOf = (weighted: Weighted[]) => weighted.map(({ place }) => place);
+
+  const near = last ? [{ place: last.place, weight: 0.02 }] : [];
+  add(placesOf(best(own, size.own, ({ place, weight }) => weight + closenessTo(near, place))), size.own);
+  add(keys(company.now.top(6)), 4);
+  add(keys(company.lately.top(4)), 2);
+  add(keys(onward.afterSameGap.top(2 * size.onward)), size.onward);
+  if (last) add(view.nearest(last.place, size.nearest), size.nearest);
+  add(haunts.keys(), size.haunts);
+  add(keys(onward.origins.top(3 * size.origins)), size.origins);
+  for (const { place } of anchors.slice(0, 3)) add(view.nearest(place, 2 * size.nearAnchor), size.nearAnchor);
+  add(request.profile?.peerVisits.map(({ place }) => view.place(place)) ?? [], 2);
+
+  const hotspots = hotspotsAround(situation, request).filter(({ place }) => !pool.has(place) && !isBarred(place));
+  const appeal = appealOf(situation, request.categories, haunts);
+  if (request.focus) {
+    add(habits.categories.get(request.focus)?.places.toReversed() ?? [], FOCUS_PLACES);
+    const focused = hotspots.filter(({ place }) => place.category === request.focus);
+    add(placesOf(best(focused, FOCUS_PLACES, appeal)), FOCUS_PLACES);
+  }
+  add(placesOf(best(hotspots, size.total - pool.size, appeal)), Infinity);
+  // Where the user's surroundings are thin or unknown, the latest visits anywhere fill what is left.
+  if (pool.size < size.total) {
+    const latest = view.visits().last(4 * size.total);
+    add(latest.map((stop) => stop.place).reverse(), Infinity);
+  }
+  return [...pool];
+}
+
+function hotspotsAround({ present, anchors }: Situation, { profile, wide }: PoolRequest): Weighted[] {
+  const { view, last } = present;
+  const start = last ?? view.visits().at(-1);
+  const cells = new Set([
+    ...(start ? [start.place.cell] : []),
+    ...anchors.slice(0, 2).map(({ place }) => place.cell),
+    ...(profile?.area.slice(0, wide ? 5 : 1) ?? []),
+  ]);
+  const hotspots: Weighted[][] = [...cells].map((cell) => hotspotsIn(cell, view).slice(0, wide ? Infinity : 160));
+  return ([] as Weighted[]).concat(...hotspots);
+}
+
+/** Popularity, also among peers, times closeness times how well the category fits the plan and the hour. */
+function appealOf(
+  { present, anchors, rhythm }: Situation,
+  categories: Categories,
+  haunts: Tally<Place>,
+): (hotspot: Weighted) => number {
+  const stayingNear = 0.1 + 2 * bump(present.gapHours, 1.5);
+  const around = present.last ? [{ place: present.last.place, weight: stayingNear }, ...anchors] : [];
+  const planned = new Map(categories.map(({ category, probability }) => [category, probability]));
+  const fits = new Map<string, number>();
+  const fitOf = (category: string) => {
+    const { share, hourLift } = rhythm.of(category);
+    return hourLift * Math.min(4, 1 + (planned.get(category) ?? 0) / share) ** 0.5;
+  };
+  return ({ place, weight: draw }) =>
+    draw *
+    draw *
+    (1 + 15 * haunts.count(place)) *
+    (closenessTo(around, place) + 0.002) *
+    getOrCreate(fits, place.category, fitOf);
+}
+
+/** Whether the user has ever been to a place, also before the visits that habits are read from. */
+export function visitedBy({ present, habits }: Situation): (place: Place) => boolean {
+  const trail = present.view.visitsBy(present.user);
+  const places = trail.length > HABIT_WINDOW ? new Set(trail.last(Infinity).map((stop) => stop.place)) : habits.places;
+  return (place) => places.has(place);
+}

@@ -1,0 +1,38 @@
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import type { CompiledQuery } from "kysely";
+import { WhitherError } from "../domain/errors.ts";
+import type { Database, VisitRow } from "./schema.ts";
+
+/** What SQLite and PostgreSQL each do in their own way. Everything else in the store is written once. */
+export interface Backend {
+  /** Safe to print: it holds no password. */
+  location: string;
+  folder: string | undefined;
+  db: Database;
+  checkpointer: BaseCheckpointSaver;
+  /** The checkpointer's tables, each with the columns that hold a thread's data. */
+  checkpointTables: Record<string, string[]>;
+  /** Column types: an id that sorts by its bytes, a key that we number, one that the database numbers, and bytes. */
+  types: { id: string; key: string; serialKey: string; bytes: string };
+  hasTables(db: Database): Promise<boolean>;
+  /** Keeps other processes from migrating until this transaction ends. */
+  lockSchema(trx: Database): Promise<void>;
+  /** Settings and checkpoint tables, once the format is known to be one that we may write. */
+  prepare(): Promise<void>;
+  /** The quickest way in. It skips duplicates, and returns how many rows were new. */
+  loadVisits(trx: Database, batches: AsyncIterable<VisitRow[]>): Promise<number>;
+  /** The quickest way out. */
+  visitRows(query: CompiledQuery): Promise<VisitRow[]>;
+  /** Ends every queued run. Jobs and their results are packed, so whose visits they hold cannot be told. */
+  cancelQueued?(): Promise<void>;
+  /** Rewrites the data files, so that they hold no byte of any deleted row. */
+  compact(): Promise<void>;
+  bytes(): Promise<number>;
+  /** Where deleted rows may live on even so, in words. */
+  beyondReach: string[];
+}
+
+export function missingWorkspace(location: string): WhitherError {
+  const remedy = "Run `whither import FILE` to make one, or point --workspace at yours.";
+  return new WhitherError("not-found", `There is no workspace at ${location}.`, remedy);
+}

@@ -1,0 +1,145 @@
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import type { Fitted } from "../domain/fitted.ts";
+import type { Lesson } from "../domain/lesson.ts";
+import type { PackedVisits, PlaceEntry, Visit } from "../domain/visit.ts";
+
+/** How far each part of a workspace has been written. Every number only grows, in commit order. */
+export interface Revision {
+  /** Grows when anything is removed or rewritten: readers then drop what they hold and read it all again. */
+  epoch: number;
+  visits: number;
+  places: number;
+  lessons: number;
+  fitted: number;
+}
+
+/** Rows written after one revision number, up to and including another. */
+export interface Span {
+  after: number;
+  upTo: number;
+}
+
+export interface StoredPrediction {
+  /** Also the id of its checkpoint thread. */
+  id: string;
+  user: string;
+  /** The time asked about, or null for "the next visit". */
+  atMs: number | null;
+  topology: string;
+  createdMs: number;
+  /** The prediction as JSON, or null while its run is paused or unfinished. */
+  result: unknown;
+}
+
+export interface Written {
+  imported: number;
+  duplicates: number;
+}
+
+/** A prediction goes if it fails either test. */
+export interface Retention {
+  /** Those made before this time go. */
+  beforeMs?: number;
+  /** All but this many of the newest go. */
+  keep?: number;
+}
+
+/** What `forget` removed. Other users' rows count where they mentioned a place that only this user visited. */
+export interface Forgotten {
+  user: string;
+  visits: number;
+  /** Those that nobody else visited. */
+  places: number;
+  lessons: number;
+  /** Each with its checkpoints. */
+  predictions: number;
+  replies: number;
+  /** The kinds of fitted model that named the user or those places, and must be trained again. */
+  fitted: string[];
+  /** Where the user's data may still be, in words. */
+  beyondReach: string[];
+}
+
+export interface Status {
+  /** With no password. */
+  location: string;
+  format: number;
+  bytes: number;
+  visits: number;
+  users: number;
+  places: number;
+  categories: number;
+  /** Visits whose own row has coordinates. */
+  locatedVisits: number;
+  from: string | null;
+  to: string | null;
+  /** Rows of `--places` tables. */
+  listedPlaces: number;
+  lessons: number;
+  fitted: { kind: string; reach: string | null }[];
+  predictions: number;
+  /** Paused, running or killed. */
+  unfinishedRuns: number;
+  replies: number;
+}
+
+/** Where an import leaves its rejected rows, in the workspace's folder. */
+export const REJECTS_FILE = "rejected.csv";
+
+/** A workspace. Every write is one transaction, durable when its promise resolves. */
+export interface Store {
+  /** Undefined for a workspace in memory or in PostgreSQL. */
+  readonly folder: string | undefined;
+
+  /** Cheap enough to call before every prediction. */
+  revision(): Promise<Revision>;
+
+  /** Writes all the batches and the place table, or nothing if the source throws. */
+  addVisits(batches: AsyncIterable<Visit[]> | Iterable<Visit[]>, places?: PlaceEntry[]): Promise<Written>;
+  /** Pages in time order, ties in import order. */
+  visits(span: Span): AsyncIterable<Visit[]>;
+  places(): Promise<PlaceEntry[]>;
+  /** The visited places whose ids match an SQL LIKE pattern, in the order in which they were first written. */
+  placeIds(like: string): Promise<string[]>;
+
+  /** The visits up to a revision number, packed, if a snapshot of them still holds at this revision. */
+  snapshot(revision: Revision): Promise<{ upTo: number; packed: PackedVisits } | undefined>;
+  /** Replaces the snapshot with what was read at this revision, unless anything has been removed since. */
+  saveSnapshot(read: Revision, packed: PackedVisits): Promise<void>;
+
+  /** A lesson whose id is already there is left as it was. */
+  addLessons(lessons: Lesson[]): Promise<void>;
+  /** In the order written. */
+  lessons(span: Span): Promise<Lesson[]>;
+
+  /** Replaces what was fitted of each kind, all at once. */
+  saveFitted(fitted: Fitted[]): Promise<void>;
+  fitted(): Promise<Fitted[]>;
+
+  /** Inserts, or replaces by id. Predictions can be recomputed, so they need not survive a power cut. */
+  savePredictions(predictions: StoredPrediction[]): Promise<void>;
+  /** Sets a saved prediction's result. False if it has been forgotten or pruned meanwhile: it is not written back. */
+  finishPrediction(id: string, result: unknown): Promise<boolean>;
+  /** Finished predictions in the order of their making, all or one user's. */
+  predictions(user?: string): AsyncIterable<StoredPrediction[]>;
+  prediction(id: string): Promise<StoredPrediction | undefined>;
+  /** The finished prediction made last for this user and time. */
+  latestPrediction(user: string, atMs: number | null): Promise<StoredPrediction | undefined>;
+
+  /** Chat replies and embeddings by a hash of their request. */
+  reply(key: string): Promise<unknown>;
+  /** `users` are those whose data the request held, so that `forget` can find it. */
+  saveReply(key: string, reply: unknown, users: string[]): Promise<void>;
+
+  /** Removes a user from every table, and then from the bytes on disk. It rewrites the files, so it takes a while. */
+  forget(user: string): Promise<Forgotten>;
+  /** Removes old predictions with their checkpoints, and returns how many. Cheap enough to call every second. */
+  prune(retention: Retention): Promise<number>;
+  /** Gives the space of removed rows back to the disk. */
+  compact(): Promise<void>;
+  status(): Promise<Status>;
+
+  /** LangGraph's checkpointer on the same database. */
+  readonly checkpointer: BaseCheckpointSaver;
+  close(): Promise<void>;
+}

@@ -1,0 +1,63 @@
+import { isDeepStrictEqual } from "node:util";
+import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
+import type { Query, QueryInput } from "../domain/query.ts";
+import type { Scene, Scenes } from "../domain/scene.ts";
+import { History } from "../history/history.ts";
+import { resolveQuery } from "../history/resolve.ts";
+import { KeyedMutex } from "../runtime/keyed-mutex.ts";
+import type { Revision, Store } from "../store/store.ts";
+import { readHistory } from "./read-history.ts";
+import { WorkspaceData } from "./workspace-data.ts";
+
+const UNREAD: Revision = { epoch: -1, visits: 0, places: -1, lessons: 0, fitted: -1 };
+
+/** Keeps a workspace's knowledge in memory, and catches up with whatever any process has written since. */
+export class StoredScenes implements Scenes {
+  readonly #store: Store;
+  #data = new WorkspaceData(new History());
+  #read = UNREAD;
+  readonly #readers = new KeyedMutex<Store>();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** The knowledge, with every write that had been acknowledged when this was called. */
+  async current(): Promise<WorkspaceData> {
+    if (!isDeepStrictEqual(await this.#store.revision(), this.#read)) {
+      await this.#readers.run(this.#store, () => this.#catchUp());
+    }
+    return this.#data;
+  }
+
+  async resolve(input: QueryInput): Promise<Query> {
+    return resolveQuery(input, (await this.current()).history);
+  }
+
+  open(query: Query): Scene {
+    return this.#data.open(query);
+  }
+
+  async #catchUp(): Promise<void> {
+    const store = this.#store;
+    const latest = await store.revision();
+    const isFresh = latest.epoch !== this.#read.epoch || latest.places !== this.#read.places;
+    const read = isFresh ? UNREAD : this.#read;
+    const held = this.#data;
+    const fitted = latest.fitted === read.fitted ? held.fitted : await store.fitted();
+    const lessons =
+      latest.lessons > read.lessons ? await store.lessons({ after: read.lessons, upTo: latest.lessons }) : [];
+
+    const history = isFresh ? await readHistory(store, latest) : held.history;
+    if (!isFresh && latest.visits > read.visits) {
+      // A history in use changes in one go, so that no query and no failed read meets half an import.
+      const pages = [];
+      for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) pages.push(page);
+      history.add(pages.flat());
+    }
+    const memory = isFresh ? new ReflectiveMemory() : held.memory;
+    memory.add(lessons);
+    this.#data = new WorkspaceData(history, memory, fitted);
+    this.#read = latest;
+  }
+}

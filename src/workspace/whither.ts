@@ -1,0 +1,173 @@
+import type { Services } from "../../agents/executor.ts";
+import { buildFeedbackGraph, type FeedbackGraph, type Judged, type Observation } from "../../graphs/feedback-graph.ts";
+import { topologyOf } from "../../graphs/topologies/index.ts";
+import { connectModels, type ModelOptions } from "../chat/connect.ts";
+import { parseInput } from "../domain/errors.ts";
+import type { Prediction } from "../domain/prediction.ts";
+import type { QueryInput } from "../domain/query.ts";
+import { formatInstant, readTime, timeSchema } from "../domain/time.ts";
+import type { TraceEvent } from "../domain/trace.ts";
+import { type Visit, type VisitInput, visitInputSchema } from "../domain/visit.ts";
+import { type FitOptions, type FitReport, fitLocal } from "../fit/fit.ts";
+import { type Forecast, type ForecastInput, type ForecastOptions, forecast } from "../forecast/forecast.ts";
+import { placeTime } from "../history/clocks.ts";
+import { resolveVisit } from "../history/resolve.ts";
+import type { ImportOptions, ImportReport } from "../import/import-files.ts";
+import { inOrder } from "../runtime/in-order.ts";
+import { openStore } from "../store/open.ts";
+import type { Forgotten, Store } from "../store/store.ts";
+import { graphSet } from "./graph-set.ts";
+import { predictionFrom, type RunOptions, Runs } from "./runs.ts";
+import { StoredScenes } from "./stored-scenes.ts";
+
+export interface WhitherOptions {
+  /** A folder, a postgres:// URL, or ":memory:". The default is ".whither". */
+  workspace?: string;
+  /** False refuses a workspace that does not exist yet. */
+  create?: boolean;
+  nowMs?: () => number;
+  /** Chat and embedding models. Nothing is sent unless one is named. */
+  models?: ModelOptions;
+}
+
+const parseVisit = (input: VisitInput) => parseInput(visitInputSchema, input, "The visit");
+
+/**
+ * A workspace with the agents over it.
+ *
+ * @example
+ * const whither = await Whither.open({ workspace: ".whither" });
+ * await whither.import(["visits.csv"]);
+ * const prediction = await whither.predict({ user: "349", at: "2012-12-21T08:30" });
+ * await whither.close();
+ */
+export class Whither {
+  readonly store: Store;
+  readonly scenes: StoredScenes;
+  /** What graphs and nodes of your own are built over. */
+  readonly services: Services;
+  /** Pause, resume and fork. */
+  readonly runs: Runs;
+  readonly feedback: FeedbackGraph;
+  readonly #graphOf: ReturnType<typeof graphSet>;
+
+  static async open(options: WhitherOptions = {}): Promise<Whither> {
+    const store = await openStore(options.workspace ?? ".whither", { create: options.create ?? true });
+    try {
+      return new Whither(store, await connectModels(options.models, store), options);
+    } catch (error) {
+      await store.close();
+      throw error;
+    }
+  }
+
+  private constructor(store: Store, models: Services["models"], { nowMs = Date.now }: WhitherOptions) {
+    this.store = store;
+    this.scenes = new StoredScenes(store);
+    this.services = { scenes: this.scenes, models };
+    this.runs = new Runs(store, this.services, nowMs);
+    this.#graphOf = graphSet(this.services);
+    this.feedback = buildFeedbackGraph(this.services, {
+      // Studio runs this graph without going through `observe`.
+      resolveVisit: async (input) =>
+        resolveVisit(parseVisit(input), (await this.scenes.current()).history.before(Infinity)),
+      predictionFor: (visit, options) => this.#predictionFor(visit, options),
+      async record(visit, lessons) {
+        const { imported } = await store.addVisits([[visit]]);
+        if (lessons.length > 0) await store.addLessons(lessons);
+        return imported > 0;
+      },
+    });
+  }
+
+  /** Reads visit files into the workspace: all of them, or nothing. */
+  async import(paths: string[], options?: ImportOptions): Promise<ImportReport> {
+    const { importFiles } = await import("../import/import-files.ts");
+    return importFiles(this.store, paths, options);
+  }
+
+  /** A checkpointed prediction, kept so that `observe` can judge it. */
+  predict(query: QueryInput, options: Omit<RunOptions, "pauseAfter"> = {}): Promise<Prediction> {
+    return predictionFrom(this.runs.start(query, { onEvent() {}, ...options }));
+  }
+
+  /**
+   * The same, as it happens.
+   *
+   * @example
+   * for await (const event of whither.stream({ user: "349" })) {
+   *   if (event.type === "agent-end") console.log(event.agent, event.decision);
+   * }
+   */
+  stream(query: QueryInput, options: RunOptions = {}): AsyncIterable<TraceEvent> {
+    return this.runs.start(query, options);
+  }
+
+  /** A prediction that leaves nothing in the workspace: the same graph, without checkpoints. */
+  async preview(
+    query: QueryInput,
+    { topology, signal, onEvent }: Omit<RunOptions, "pauseAfter"> = {},
+  ): Promise<Prediction> {
+    const context = { resolved: await this.scenes.resolve(query), onEvent };
+    return (await this.#graphOf(topologyOf(topology)).invoke(query, { signal, context })).prediction!;
+  }
+
+  /** Previews in input order, several at a time when a chat model is answering. */
+  async *predictBatch(
+    queries: Iterable<QueryInput> | AsyncIterable<QueryInput>,
+    {
+      concurrency = this.services.models?.lookahead ?? 1,
+      ...options
+    }: Omit<RunOptions, "pauseAfter"> & { concurrency?: number } = {},
+  ): AsyncGenerator<Prediction> {
+    yield* inOrder(queries, concurrency, (query) => this.preview(query, options));
+  }
+
+  /** The likely visits over the next hours, with their times and falling confidence. Nothing is stored. */
+  forecast(input: ForecastInput, options: ForecastOptions = {}): Promise<Forecast> {
+    return forecast(this, input, options);
+  }
+
+  /** Records a visit, judges the prediction for it, and keeps the lessons of a miss. */
+  async observe(
+    visit: VisitInput,
+    { topology, signal, judged }: Pick<RunOptions, "topology" | "signal"> & { judged?: Judged } = {},
+  ): Promise<Observation> {
+    const context = { ...judged, topology: topology === undefined ? undefined : topologyOf(topology) };
+    return (await this.feedback.invoke(parseVisit(visit), { context, signal })).observation;
+  }
+
+  /** Adapts the local engine to the visits before `until`, and fills the memory from their latest misses. */
+  async fit({ until, ...options }: Omit<FitOptions, "untilMs"> & { until?: string } = {}): Promise<FitReport> {
+    const untilMs = until === undefined ? undefined : await this.instantOf(until);
+    const { fitted, lessons, report } = await fitLocal((await this.scenes.current()).history, {
+      models: this.services.models,
+      ...options,
+      untilMs,
+    });
+    await this.store.addLessons(lessons);
+    await this.store.saveFitted([fitted]);
+    return report;
+  }
+
+  /** Removes a person from the workspace, down to the bytes on disk. */
+  forget(user: string): Promise<Forgotten> {
+    return this.store.forget(user);
+  }
+
+  /** Reads a time that belongs to no user. Without an offset it is on the clock of the last visit before it. */
+  async instantOf(time: string): Promise<number> {
+    const typed = readTime(parseInput(timeSchema, time, `The time "${time}"`))!;
+    return placeTime(typed, "", (await this.scenes.current()).history.before(Infinity)).atMs;
+  }
+
+  close(): Promise<void> {
+    return this.store.close();
+  }
+
+  async #predictionFor({ user, atMs }: Visit, options: RunOptions): Promise<Prediction> {
+    const made = (await this.store.latestPrediction(user, atMs))?.result as Prediction | undefined;
+    // A list of new places alone never claimed to say where the user would go.
+    return made && !made.onlyNew ? made : this.preview({ user, at: formatInstant(atMs) }, options);
+  }
+}

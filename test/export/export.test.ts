@@ -1,0 +1,52 @@
+import { text } from "node:stream/consumers";
+import Papa from "papaparse";
+import { expect, test } from "vitest";
+import { EXPORT_FORMATS, exportPredictions, exportVisits } from "../../src/export/export.ts";
+import { imported } from "../import/reading.ts";
+import { opened } from "../store/conformance.ts";
+import { prediction, visit } from "../store/samples.ts";
+
+const visits = [
+  visit("=1+1", "-5", 1_500_000_000_123, {
+    lat: 40.719810375488535,
+    lon: -74.1,
+    category: "@home",
+    name: '+"A", b',
+    trip: "t",
+  }),
+  visit("007", "=x", 1_500_000_001_000, { offsetMin: 0, lat: 51.5, lon: -0.1, name: "東京" }),
+  visit("007", "p", 1_500_000_002_000, { offsetMin: 345 }),
+];
+
+test.each(EXPORT_FORMATS)("visits come back the same from %s", async (format) => {
+  const store = await opened(":memory:");
+  await store.addVisits([visits]);
+  expect((await imported(await text(exportVisits(store, { format })))).visits).toEqual(visits);
+  expect((await imported(await text(exportVisits(store, { format, user: "007" })))).visits).toEqual(visits.slice(1));
+});
+
+test("predictions are a row or a point for each place, and no cell is a formula", async () => {
+  const store = await opened(":memory:");
+  const place = {
+    id: "=A1",
+    name: " -2+3",
+    category: "\t@x",
+    lat: 40.7,
+    lon: -74,
+    probability: 0.5,
+    reasons: ["+a", "b"],
+  };
+  const result = {
+    id: "1",
+    user: "@u",
+    at: null,
+    topology: "full",
+    places: [place, { ...place, lat: null, lon: null }],
+  };
+  await store.savePredictions([prediction("1", "@u", { result }), prediction("paused", "@u", { result: null })]);
+  const [, first, second] = Papa.parse((await text(exportPredictions(store))).trim()).data;
+  expect(first).toEqual(["1", "'@u", "", "full", "1", "'=A1", "' -2+3", "'\t@x", "40.7", "-74", "0.5", "'+a; b"]);
+  expect(second[4]).toBe("2");
+  const { features } = JSON.parse(await text(exportPredictions(store, { format: "geojson" })));
+  expect(features.map(({ geometry }) => geometry)).toEqual([{ type: "Point", coordinates: [-74, 40.7] }, null]);
+});
