@@ -8,14 +8,19 @@ import { printNote } from "./output.ts";
 const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   demo: () => import("./commands/demo.ts"),
   import: () => import("./commands/import.ts"),
+  imports: () => import("./commands/imports.ts"),
+  visits: () => import("./commands/visits.ts"),
+  places: () => import("./commands/places.ts"),
   status: () => import("./commands/status.ts"),
   fit: () => import("./commands/fit.ts"),
   predict: () => import("./commands/predict.ts"),
+  trace: () => import("./commands/trace.ts"),
   observe: () => import("./commands/observe.ts"),
   forecast: () => import("./commands/forecast.ts"),
   eval: () => import("./commands/eval.ts"),
   compare: () => import("./commands/compare.ts"),
   sweep: () => import("./commands/sweep.ts"),
+  search: () => import("./commands/search.ts"),
   topologies: () => import("./commands/topologies.ts"),
   sid: () => import("./commands/sid.ts"),
   memory: () => import("./commands/memory.ts"),
@@ -25,6 +30,8 @@ const COMMANDS: Record<string, () => Promise<{ command: Command }>> = {
   prune: () => import("./commands/prune.ts"),
   copy: () => import("./commands/copy.ts"),
   serve: () => import("./commands/serve.ts"),
+  studio: () => import("./commands/studio.ts"),
+  mcp: () => import("./commands/mcp.ts"),
   worker: () => import("./commands/worker.ts"),
 };
 
