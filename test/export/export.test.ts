@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import Papa from "papaparse";
 import { expect, test } from "vitest";
 import { EXPORT_FORMATS, exportPredictions, exportVisits } from "../../src/export/export.ts";
+import { PREDICTIONS_EXPORT, VISITS_EXPORT } from "../../src/export/kinds.ts";
 import { imported } from "../import/reading.ts";
 import { opened } from "../store/conformance.ts";
 import { prediction, visit } from "../store/samples.ts";
@@ -49,4 +50,26 @@ test("predictions are a row or a point for each place, and no cell is a formula"
   expect(second[4]).toBe("2");
   const { features } = JSON.parse(await text(exportPredictions(store, { format: "geojson" })));
   expect(features.map(({ geometry }) => geometry)).toEqual([{ type: "Point", coordinates: [-74, 40.7] }, null]);
+});
+
+test.each(EXPORT_FORMATS)("an export in %s is known for its kind, and a person's own file is not", async (format) => {
+  const store = await opened(":memory:");
+  const kindsOf = (file) => [VISITS_EXPORT, PREDICTIONS_EXPORT].map(({ opening }) => opening.test(file));
+  await store.addVisits([visits]);
+  const result = {
+    id: "1",
+    user: 'a",',
+    at: null,
+    topology: "full",
+    places: [{ id: "p", lat: 1, lon: 2, reasons: [] }],
+  };
+  await store.savePredictions([prediction("1", "a", { result })]);
+  expect(kindsOf(await text(exportVisits(store, { format })))).toEqual([true, false]);
+  expect(kindsOf(await text(exportPredictions(store, { format })))).toEqual([false, true]);
+  const own = {
+    csv: "user,place,at,lat,lon\n",
+    jsonl: '{"user":"a","place":"p","at":"2024"}\n',
+    geojson: '{"type":"FeatureCollection","features":[\n{"type":"Feature"',
+  };
+  expect(kindsOf(own[format])).toEqual([false, false]);
 });
