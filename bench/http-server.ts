@@ -57,6 +57,6 @@ process.on("message", (collect) => {
   process.send!({ cpuMs: (user + system) / 1000, heapBytes: heapUsed, residentBytes: rss } satisfies Vitals);
 });
 
-await serveUntilStopped(whither, { port: 0, json: true, topologies: [topologyOf(), ...topologies] });
+await serveUntilStopped(whither, { port: 0, token: false, json: true, topologies: [topologyOf(), ...topologies] });
 await whither.close();
 process.disconnect();

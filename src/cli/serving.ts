@@ -10,12 +10,10 @@ export async function serveUntilStopped(whither: Whither, options: ServeOptions 
     log: (entry) => process.stderr.write(`${JSON.stringify({ time: formatInstant(Date.now()), ...entry })}\n`),
     ...options,
   });
-  await untilStopped(() =>
-    printResult(
-      options,
-      { url: server.url },
-      ({ url }) => `Serving on ${url} (API: ${url}/openapi.json). Ctrl-C stops.`,
-    ),
-  );
+  // A token that was given stays out of the terminal and the container's log.
+  const { url, link, token } = options.token ? { url: server.url, link: server.url, token: undefined } : server;
+  const announcement = `Serving on ${url} (API: ${url}/openapi.json). Ctrl-C stops.`;
+  const access = token ? `\nOpen ${link}\nPrograms send that token as "Authorization: Bearer TOKEN".` : "";
+  await untilStopped(() => printResult(options, { url, link, token }, () => announcement + access));
   await server.close();
 }

@@ -18,7 +18,7 @@ import {
 import { idSchema, type PlaceEntry } from "../domain/visit.ts";
 import { placeTime } from "../history/clocks.ts";
 import type { RunOptions } from "../workspace/runs.ts";
-import { claimVisit, usualTimes } from "./times.ts";
+import { claimVisit, stopsRead, usualTimes } from "./times.ts";
 
 export const MAX_FORECAST_HOURS = 168;
 const ALTERNATIVES = 2;
@@ -45,7 +45,8 @@ const forecastVisitSchema = z.object({
   timeProbability: z.number().describe("The chance of a visit within an hour of this time."),
   place: predictedPlaceSchema.describe("Its probability assumes a visit at this time, after those listed before it."),
   alternatives: z.array(predictedPlaceSchema),
-  confidence: z.number().describe("The product of the places' probabilities so far, so it only falls."),
+  probability: z.number().describe("The chance of a visit then, and to this place: the product of those two."),
+  confidence: z.number().describe("The chance that this stop and all before it come true, so it only falls."),
 });
 
 export const forecastSchema = z.object({
@@ -69,11 +70,12 @@ export interface Forecaster {
 
 /** The user's usual times that fall in a span, in time order. One that today's visits have met is not repeated. */
 function timesWithin({ view, query }: Scene, start: Moment, endMs: number): (Moment & { chance: number })[] {
-  const stops = view.visitsBy(query.user).last(Infinity);
+  const trail = view.visitsBy(query.user);
   const today = localDay(start);
   // The days since anyone's last visit are not yet in the log, which is not to say that the user stayed in.
-  const lastDay = Math.max(view.visits().at(-1)?.day ?? -Infinity, stops.at(-1)?.day ?? -Infinity);
+  const lastDay = Math.max(view.visits().at(-1)?.day ?? -Infinity, trail.at(-1)?.day ?? -Infinity);
   const endDay = Math.min(today, lastDay + 1);
+  const stops = stopsRead(trail, endDay);
   const madeToday = stops.filter(({ day }) => day === today).map(({ hour }) => hour);
   const times = new Map<number, Moment & { chance: number }>();
   // The spare hour is for clocks that go forward on the way.
@@ -121,9 +123,18 @@ export async function forecast(
     for (const notice of prediction.notices) notices.add(notice);
     const [place, ...alternatives] = prediction.places;
     if (!place) continue;
-    const confidence = (visits.at(-1)?.confidence ?? 1) * place.probability;
+    const probability = chance * place.probability;
+    const confidence = (visits.at(-1)?.confidence ?? 1) * probability;
     const { atMs, offsetMin } = moment;
-    visits.push({ at: formatInstant(atMs), offsetMin, timeProbability: chance, place, alternatives, confidence });
+    visits.push({
+      at: formatInstant(atMs),
+      offsetMin,
+      timeProbability: chance,
+      place,
+      alternatives,
+      probability,
+      confidence,
+    });
     recent.push(inline({ ...place, place: place.id }, moment));
   }
   if (times.length === 0) notices.add("This user's recent days hold no visits at these hours to go by.");

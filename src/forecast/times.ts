@@ -1,7 +1,7 @@
 import { countBefore } from "../collections/sorted.ts";
 import { Tally } from "../collections/tally.ts";
 import { hoursApart, isWeekend } from "../domain/time.ts";
-import type { Stop } from "../domain/view.ts";
+import type { Stop, Trail } from "../domain/view.ts";
 
 /** A visit this near a time counts as being at that time. */
 const WINDOW_HOURS = 1;
@@ -32,6 +32,13 @@ interface PastDay {
 interface WeighedDay {
   weight: number;
   hours: number[];
+}
+
+/** The visits of the days that count, after one earlier visit that shows that the log had begun. */
+export function stopsRead(trail: Trail, endDay: number): Stop[] {
+  let count = 1;
+  while (count < trail.length && trail.at(-count)!.day >= endDay - DAYS_READ) count++;
+  return trail.last(count);
 }
 
 /** The days before `endDay`, with the hours of their visits. Days without visits count too. */

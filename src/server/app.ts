@@ -1,19 +1,24 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { cors } from "hono/cors";
 import { z } from "zod";
-import type { App, Backing, Env } from "./context.ts";
+import type { App, Backing } from "./context.ts";
+import type { Env } from "./env.ts";
 import { answerFailure, Refusal, refusalOf } from "./errors.ts";
 import { bearerOnly, inFlightLimit, ownSiteOnly, smallBodiesOnly } from "./guards.ts";
-import { addPageRoutes } from "./page.ts";
-import { addCatalogueRoutes } from "./routes/catalogue.ts";
-import { answer, FAILURES } from "./routes/describe.ts";
+import { addPageRoutes, DEFAULT_TILES } from "./page.ts";
+import { answer, FAILURES } from "./routes/common.ts";
+import { addLessonRoutes } from "./routes/lessons.ts";
+import { addPlaceRoutes } from "./routes/places.ts";
 import { addPredictionRoutes } from "./routes/predictions.ts";
+import { addTopologyRoutes } from "./routes/topologies.ts";
 import { addUserRoutes } from "./routes/users.ts";
 import { addVisitRoutes } from "./routes/visits.ts";
 import type { PageSettings } from "./schemas.ts";
 import type { ServerSettings } from "./settings.ts";
 
-export interface PageOptions extends Pick<PageSettings, "example" | "caption"> {
+const ROUTES = [addPredictionRoutes, addVisitRoutes, addUserRoutes, addPlaceRoutes, addLessonRoutes, addTopologyRoutes];
+
+export interface PageOptions extends Pick<PageSettings, "example" | "caption" | "workspace"> {
   folder: string;
 }
 
@@ -37,7 +42,7 @@ export function createApp(backing: Backing, settings: ServerSettings, { folder, 
   app.use(ownSiteOnly(settings));
   if (allowOrigin.length > 0) app.use(cors({ origin: allowOrigin }));
 
-  addPageRoutes(app, folder, tiles);
+  addPageRoutes(app, folder, tiles ?? DEFAULT_TILES);
   app.openapi(
     {
       method: "get",
@@ -63,11 +68,11 @@ export function createApp(backing: Backing, settings: ServerSettings, { folder, 
   if (token) app.use(bearerOnly(token));
   app.get("/metrics", () => monitor.metrics());
   const usesModels = whither.services.models !== undefined;
-  app.get("/page.json", (c) => c.json({ ...page, tiles, tilesCredit, usesModels } satisfies PageSettings));
+  app.get("/page.json", (c) =>
+    c.json({ ...page, tiles, tilesCredit, defaultTiles: DEFAULT_TILES, usesModels } satisfies PageSettings),
+  );
 
   app.use(inFlightLimit(settings.maxInFlight), smallBodiesOnly());
-  for (const addRoutes of [addPredictionRoutes, addVisitRoutes, addUserRoutes, addCatalogueRoutes]) {
-    addRoutes(app, backing);
-  }
+  for (const addRoutes of ROUTES) addRoutes(app, backing);
   return app;
 }

@@ -1,16 +1,8 @@
-import type { HttpBindings } from "@hono/node-server";
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Topology } from "../../graphs/topology.ts";
 import type { Whither } from "../workspace/whither.ts";
+import type { Env } from "./env.ts";
 import type { Monitor } from "./monitor.ts";
-
-export interface Env {
-  Bindings: HttpBindings;
-  Variables: {
-    requestId: string;
-    failure: { code: string; error: unknown } | undefined;
-  };
-}
 
 export type App = OpenAPIHono<Env>;
 

@@ -3,7 +3,7 @@ import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
 import { type ErrorCode, WhitherError } from "../domain/errors.ts";
-import type { Env } from "./context.ts";
+import type { Env } from "./env.ts";
 import type { ErrorBody } from "./schemas.ts";
 
 const STATUSES = {

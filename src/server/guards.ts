@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { formatCount } from "../domain/wording.ts";
-import type { Env } from "./context.ts";
+import type { Env } from "./env.ts";
 import { Refusal } from "./errors.ts";
 import { MAX_BODY_BYTES, type ServerSettings } from "./settings.ts";
 
@@ -31,7 +31,7 @@ export function isOwnHost(header: string, { host, allowHost }: Pick<ServerSettin
   );
 }
 
-/** KeyedMutex away other sites' pages, which a browser would otherwise let reach a server on loopback. */
+/** Turns away other sites' pages, which a browser would otherwise let reach a server on loopback. */
 export function ownSiteOnly(settings: ServerSettings): MiddlewareHandler<Env> {
   return (c, next) => {
     const { host = "", origin } = c.env.incoming.headers;

@@ -4,7 +4,7 @@ import { matchedRoutes } from "hono/route";
 import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
 import { WhitherError } from "../domain/errors.ts";
 import type { TraceEvent } from "../domain/trace.ts";
-import type { Env } from "./context.ts";
+import type { Env } from "./env.ts";
 
 /** One line of the log. It never holds a user, a place, a time asked about, a path or a body. */
 export type LogEntry = { level: "info" | "error"; event: string } & Record<string, unknown>;

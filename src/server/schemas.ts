@@ -15,7 +15,9 @@ export type ErrorBody = z.infer<typeof errorSchema>;
 export const placeSchema = predictedPlaceSchema.omit({ probability: true, reasons: true });
 export type PlaceBody = z.infer<typeof placeSchema>;
 
-export const countedPlaceSchema = placeSchema.extend({ visits: z.int() }).meta({ id: "Place" });
+export const countedPlaceSchema = placeSchema
+  .extend({ visits: z.int(), userVisits: z.int().optional().describe("Those of the `user` asked about.") })
+  .meta({ id: "Place" });
 export type CountedPlace = z.infer<typeof countedPlaceSchema>;
 
 export const visitSchema = z
@@ -41,8 +43,13 @@ export type TopologyBody = z.infer<typeof topologySchema>;
 
 /** What the page needs to know about its server. */
 export interface PageSettings {
+  /** Drawn from the start. */
   tiles?: string;
   tilesCredit?: string;
+  /** Drawn only once the reader asks for streets. */
+  defaultTiles: string;
+  /** What to put after `--workspace` in advice. It is absent for the default folder, and never holds a password. */
+  workspace?: string;
   /** Whether questions cost model calls, so that the page should not ask a dozen unbidden. */
   usesModels: boolean;
   /** The question to open with. */

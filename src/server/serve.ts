@@ -12,6 +12,7 @@ import { isLoopback } from "./guards.ts";
 import { type Log, Monitor } from "./monitor.ts";
 import { PAGE_FOLDER } from "./page.ts";
 import { type ServerSettings, serverSettingsSchema } from "./settings.ts";
+import { defaultToken } from "./token.ts";
 import { keepUp } from "./upkeep.ts";
 
 /** How long a client may take to send its request. The answer may take longer. */
@@ -21,6 +22,8 @@ const KEEP_ALIVE_MS = 65_000;
 const GRACE_MS = 10_000;
 
 export interface ServeOptions extends z.input<typeof serverSettingsSchema> {
+  /** Without one the server makes its own. `false` lets every account on this machine in. */
+  token?: string | false;
   /** Served beside the built-in topologies. The first becomes the default. */
   topologies?: readonly Topology[];
   page?: Partial<PageOptions>;
@@ -30,6 +33,10 @@ export interface ServeOptions extends z.input<typeof serverSettingsSchema> {
 
 export interface RunningServer {
   url: string;
+  /** Clients send it as a bearer token. */
+  token: string | undefined;
+  /** Opens the page, with the token. */
+  link: string;
   /** Stops listening, lets requests in flight finish for up to `graceMs`, and cancels the rest. */
   close(graceMs?: number): Promise<void>;
 }
@@ -40,7 +47,7 @@ export function checkSettings(options: ServeOptions): ServerSettings {
   if (settings.token || isLoopback(settings.host)) return settings;
   throw new WhitherError(
     "invalid-input",
-    `On ${settings.host}, anyone who can reach this machine could read its location history.`,
+    `On ${settings.host}, other machines can reach the server, so it needs a token that you choose.`,
     "Set WHITHER_TOKEN (or --token) to a long random secret, or leave --host out.",
   );
 }
@@ -61,7 +68,7 @@ function closeIfAbandoned({ socket }: IncomingMessage, response: ServerResponse)
  *
  * @example
  * const server = await serve(whither, { port: 0 });
- * const health = await fetch(`${server.url}/healthz`);
+ * const users = await fetch(`${server.url}/v1/users`, { headers: { Authorization: `Bearer ${server.token}` } });
  * await server.close();
  */
 export async function serve(whither: Whither, options: ServeOptions = {}): Promise<RunningServer> {
@@ -69,7 +76,8 @@ export async function serve(whither: Whither, options: ServeOptions = {}): Promi
   const { topologies: own = [], log = () => {}, nowMs = Date.now } = options;
   const topologies = [...own, ...TOPOLOGIES.filter(({ name }) => !own.some((other) => other.name === name))];
   const backing = { whither, topologies, monitor: new Monitor(log) };
-  const app = createApp(backing, settings, { folder: PAGE_FOLDER, ...options.page });
+  const token = (settings.token ?? (await defaultToken(whither.store.folder))) || undefined;
+  const app = createApp(backing, { ...settings, token }, { folder: PAGE_FOLDER, ...options.page });
   // Reading the history now spares the first request the wait.
   await whither.scenes.current();
 
@@ -92,6 +100,9 @@ export async function serve(whither: Whither, options: ServeOptions = {}): Promi
 
   return {
     url,
+    token,
+    // A browser sends the fragment to no server, so no log or Referer holds the token.
+    link: token ? `${url}/#token=${encodeURIComponent(token)}` : url,
     async close(graceMs = GRACE_MS) {
       stopping.abort();
       const impatience = setTimeout(() => server.closeAllConnections(), graceMs);

@@ -16,6 +16,7 @@ export const serverSettingsSchema = z.object({
     .string()
     .min(MIN_TOKEN_LENGTH)
     .regex(/^[\x21-\x7e]*$/, "expected ASCII without spaces")
+    .or(z.literal(false))
     .optional(),
   allowHost: z.array(z.hostname().toLowerCase()).default([]),
   allowOrigin: z.array(z.string().refine(isOrigin, "expected an origin such as https://app.example.com")).default([]),

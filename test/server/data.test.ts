@@ -14,6 +14,8 @@ describe("a posted visit", () => {
     const again = await Promise.all([1, 2, 3].map(() => post("/v1/visits", STALL)));
     expect(again.map(({ status, body }) => [status, body.recorded])).toEqual(Array(3).fill([200, false]));
     expect((await get("/v1/lessons?user=resident-1")).body.total).toBe(2);
+    const lessonsAt = async (at) => (await get(`/v1/lessons?user=resident-1&at=${at}`)).body.total;
+    expect([await lessonsAt(LUNCH.at), await lessonsAt("2024-01-29T12:31")]).toEqual([2, 0]);
 
     const after = (await post("/v1/predictions", { ...LUNCH, at: "2024-01-29T12:50", top: 100 })).body;
     expect(after.historyLength).toBe(before.historyLength + 1);
@@ -27,6 +29,7 @@ describe("a posted visit", () => {
     const other = await post("/v1/visits", { ...STALL, user: "resident-2", prediction: named });
     expect([other.status, other.body.error.fields]).toEqual([400, ["prediction"]]);
     expect((await post("/v1/visits", { ...STALL, prediction: named })).body.prediction.id).toBe(named);
+    expect((await post("/v1/visits", { ...STALL, topology: "markov" })).body.prediction.topology).toBe("markov");
   });
 });
 
@@ -48,6 +51,8 @@ describe("listing", () => {
     const all = await list("limit=5000");
     expect(await list(`before=${all[20].at}&limit=3`)).toEqual(all.slice(17, 20));
     expect(await list(`from=${all[20].at}&limit=3`)).toEqual(all.slice(20, 23));
+    expect(await list(`after=${all[20].at}&before=${all[24].at}&offset=1`)).toEqual(all.slice(22, 24));
+    expect(await list(`before=${all[2].at}&offset=5`)).toEqual([]);
     expect(await list("limit=2&offset=1")).toEqual(all.slice(-3, -1));
   });
 
@@ -60,11 +65,34 @@ describe("listing", () => {
     expect((await get("/v1/places?south=0.5119&north=0.5121&west=-3.0041&east=-3.0039")).body.places).toEqual([stall]);
   });
 
+  it("finds places in a box across the antimeridian", async () => {
+    const { get, post } = await startServer();
+    await post("/v1/visits", { ...LUNCH, place: "suva", lat: -18.1, lon: 178.4 });
+    await post("/v1/visits", { ...LUNCH, place: "apia", lat: -13.8, lon: -171.8 });
+    expect((await get("/v1/places?west=170&east=-170")).body.places.map(({ id }) => id).sort()).toEqual([
+      "apia",
+      "suva",
+    ]);
+  });
+
+  it("puts a user's own places first, and lists the categories", async () => {
+    const { get, post } = await startServer();
+    await post("/v1/visits", { ...STALL, user: "guest" });
+    const { total, places } = (await get("/v1/places?user=guest&limit=3")).body;
+    const everyone = (await get("/v1/places?limit=2")).body;
+    expect(places[0]).toMatchObject({ id: STALL.place, visits: 1, userVisits: 1 });
+    expect([total, places.slice(1)]).toEqual([
+      everyone.total,
+      everyone.places.map((one) => ({ ...one, userVisits: 0 })),
+    ]);
+    expect((await get("/v1/categories")).body.categories).toContain(STALL.category);
+  });
+
   it("shows shared lessons without their user or time", async () => {
     const { get, post } = await startServer();
     await post("/v1/visits", STALL);
     const { text, body } = await get("/v1/lessons");
-    expect(body.lessons).toMatchObject([{ level: "activity", actual: "Street food", at: null }]);
+    expect(body.lessons).toMatchObject([{ level: "activity", actual: "Street food", id: null, at: null }]);
     expect(text).not.toMatch(/resident|stall/);
   });
 });
@@ -86,7 +114,7 @@ describe("what an operator sees", () => {
   it("describes every route in OpenAPI", async () => {
     const { get } = await startServer();
     const { paths, components } = (await get("/openapi.json")).body;
-    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(17);
+    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(18);
     const question = paths["/v1/predictions"].post.requestBody.content["application/json"].schema;
     expect(question.required).toEqual(["user"]);
     expect(question.properties.topology.enum).toContain("full");

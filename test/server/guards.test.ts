@@ -24,6 +24,7 @@ describe("who may ask", () => {
     for (const host of ["localhost", "::1", "127.0.0.2"]) expect(checkSettings({ host }).host).toBe(host);
     for (const host of ["0.0.0.0", "::", "192.0.2.1", "0", "127.0.0.1.example.com"]) {
       expect(() => checkSettings({ host })).toThrow(/WHITHER_TOKEN/);
+      expect(() => checkSettings({ host, token: false })).toThrow(/WHITHER_TOKEN/);
       expect(checkSettings({ host, token: TOKEN }).host).toBe(host);
     }
     expect(() => checkSettings({ host: "" })).toThrow(/"host"/);

@@ -19,8 +19,10 @@ export async function openCity(options = {}): Promise<Whither> {
   return whither;
 }
 
-export function clientOf(url: string) {
-  async function send(method: string, path: string, body?: unknown, headers = {}) {
+export function clientOf(url: string, token?: string) {
+  const access = token ? { authorization: `Bearer ${token}` } : {};
+  async function send(method: string, path: string, body?: unknown, given = {}) {
+    const headers = { ...access, ...given };
     const init = { method, body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } };
     const response = await fetch(url + path, body === undefined ? { method, headers } : init);
     const text = await response.text();
@@ -47,7 +49,7 @@ export function clientOf(url: string) {
 export async function startServer(settings = {}, workspaceOptions = {}) {
   const whither = await openCity(workspaceOptions);
   const log = [];
-  const server = await serve(whither, { port: 0, log: (entry) => log.push(entry), ...settings });
+  const server = await serve(whither, { port: 0, token: false, log: (entry) => log.push(entry), ...settings });
   onTestFinished(() => server.close(0));
   return { ...clientOf(server.url), whither, server, log };
 }
@@ -61,7 +63,8 @@ export async function spawnServer(...args: string[]) {
   const exited = once(child, "close");
   const [line] = await Promise.race([once(createInterface(child.stdout), "line"), exited]);
   if (typeof line !== "string") throw new Error(`The server did not start: ${log}`);
-  return { ...clientOf(JSON.parse(line).url), child, exited, log: () => log };
+  const { url, token, link } = JSON.parse(line);
+  return { ...clientOf(url, token), token, link, child, exited, log: () => log };
 }
 
 export const rankingIn = ({ places }) => places.map(({ id, probability }) => [id, probability]);

@@ -1,13 +1,14 @@
 import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { formatInstant } from "../../src/domain/time.ts";
 import { forecast } from "../../src/forecast/forecast.ts";
+import { serve } from "../../src/server/serve.ts";
 import { CLI } from "../support/cli.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { LUNCH, openCity, rankingIn, spawnServer } from "./harness.ts";
+import { clientOf, LUNCH, openCity, rankingIn, spawnServer } from "./harness.ts";
 
 const cli = async (...args) => JSON.parse((await promisify(execFile)(process.execPath, [CLI, ...args])).stdout);
 
@@ -41,6 +42,29 @@ it("ranks alike from the command line, the library and HTTP, also after another 
     .split("\n")
     .map((line) => JSON.parse(line).event);
   expect(events).toEqual(["listening", "request", "request", "stopped"]);
+});
+
+it("makes a token unless told not to, and keeps it for the workspace's owner alone", async () => {
+  const workspace = scratchFolder();
+  const file = join(workspace, "token");
+  const whither = await openCity({ workspace });
+  const { url, token, link, get, log } = await spawnServer("serve", "--workspace", workspace);
+  expect([(await clientOf(url).get("/v1/users")).status, (await get("/v1/users")).status]).toEqual([401, 200]);
+  expect([link, readFileSync(file, "utf8")]).toEqual([`${url}/#token=${token}`, `${token}\n`]);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  expect(log()).not.toContain(token);
+
+  const tokenAtNextStart = async () => {
+    const server = await serve(whither, { port: 0 });
+    await server.close();
+    return server.token;
+  };
+  expect(await tokenAtNextStart()).toBe(token);
+  chmodSync(file, 0o644);
+  expect([await tokenAtNextStart(), statSync(file).mode & 0o777]).toEqual([expect.not.stringContaining(token), 0o600]);
+
+  const open = await spawnServer("serve", "--workspace", workspace, "--no-token");
+  expect([open.token, (await open.get("/v1/users")).status]).toEqual([undefined, 200]);
 });
 
 it("loses no acknowledged visit when it is killed under a write load", async () => {

@@ -84,7 +84,9 @@ it("stays in its span, falls in confidence, and sees nothing from its start on",
     const result = await forecast(whole, asked);
     expect(await forecast(await open(city.filter(({ atMs }) => atMs < fromMs)), asked)).toEqual(result);
     let last = { atMs: fromMs - 1, confidence: 1 };
-    for (const { at, confidence } of result.visits) {
+    for (const { at, timeProbability, place, probability, confidence } of result.visits) {
+      expect(probability).toBe(timeProbability * place.probability);
+      expect(confidence).toBe(last.confidence * probability);
       expect(Date.parse(at)).toBeGreaterThan(last.atMs);
       expect(confidence).toBeLessThan(last.confidence);
       last = { atMs: Date.parse(at), confidence };

@@ -12,18 +12,20 @@ import { withWhither } from "../workspace.ts";
 function describeForecast({ user, from, hours, topology, engines, visits, notices }: Forecast): string {
   const how = engines.length > 0 ? ` (topology ${topology}, ${engines.join(" and ")} engine)` : "";
   const row = (when: string, figures: string[], place: string) =>
-    `${when.padEnd(16)}${figures.map((figure) => figure.padStart(11)).join("")}  ${place}`;
-  const rows = visits.map(({ at, offsetMin, timeProbability, place, alternatives, confidence }) => {
+    `${when.padEnd(16)}${figures.map((figure) => figure.padStart(13)).join("")}  ${place}`;
+  const rows = visits.map(({ at, offsetMin, timeProbability, place, alternatives, probability, confidence }) => {
     const others = alternatives.map((other) => `${labelOf(other)} ${formatPercent(other.probability)}`);
     return row(
       formatClock({ atMs: Date.parse(at), offsetMin }),
-      [timeProbability, place.probability, confidence].map(formatPercent),
+      [probability, timeProbability, place.probability, confidence].map(formatPercent),
       `${labelOf(place)}${others.length > 0 ? ` (or ${others.join(", ")})` : ""}`,
     );
   });
   return [
     `User ${user}, ${counted(hours, "hour")} from ${from}${how}`,
-    ...(rows.length > 0 ? [row("Local time", ["A visit", "This place", "Confidence"], "Place"), ...rows] : []),
+    ...(rows.length > 0
+      ? [row("Local time", ["Chance", "Any visit", "If so, here", "All so far"], "Place"), ...rows]
+      : []),
     ...notices.map((notice) => `Note: ${notice}`),
   ].join("\n");
 }

@@ -7,7 +7,7 @@ import { intentionEditSchema } from "../../workspace/intention-edit.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { MAX_BATCH } from "../settings.ts";
-import { answer, FAILURES, idParams, json, signalOf, topologyField } from "./describe.ts";
+import { answer, FAILURES, idParams, json, signalOf, topologyField } from "./common.ts";
 import { answerRun } from "./run-answer.ts";
 
 const predictionBody = predictionSchema.meta({ id: "Prediction" });

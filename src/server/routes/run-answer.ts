@@ -2,10 +2,10 @@ import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { TraceEvent } from "../../domain/trace.ts";
 import type { RunOptions } from "../../workspace/runs.ts";
-import type { Env } from "../context.ts";
+import type { Env } from "../env.ts";
 import { describeFailure } from "../errors.ts";
 import type { Monitor } from "../monitor.ts";
-import { signalOf } from "./describe.ts";
+import { signalOf } from "./common.ts";
 
 /** Answers with a run's result, or with every event of it if the client accepts an event stream. */
 export async function answerRun(

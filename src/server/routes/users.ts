@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { countBefore } from "../../collections/sorted.ts";
-import { formatInstant, timeSchema } from "../../domain/time.ts";
+import { formatInstant, readTime, timeSchema } from "../../domain/time.ts";
 import { detailsOf, type Stop, type View } from "../../domain/view.ts";
+import { placeTime } from "../../history/clocks.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { type UserBody, userSchema, type VisitBody, visitSchema } from "../schemas.ts";
-import { answer, FAILURES, idParams, pageOf, pageQuery, wholeHistory } from "./describe.ts";
+import { answer, FAILURES, idParams, pageOf, pageQuery, wholeHistory } from "./common.ts";
 
 function userOf(view: View, id: string): UserBody {
   const trail = view.visitsBy(id);
@@ -60,11 +60,12 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
       path: "/v1/users/{id}/visits",
       operationId: "listVisits",
       summary: "List a user's visits, in time order",
-      description: "Pages count back from the latest visit, or forward from `from` if that is given.",
+      description: "Pages count back from the latest visit, or forward if `from` or `after` is given.",
       request: {
         params: idParams,
         query: z.strictObject({
           from: timeSchema.optional().describe("Only visits at or after this time; local without an offset."),
+          after: timeSchema.optional().describe("Only visits after this time."),
           before: timeSchema.optional().describe("Only visits before this time."),
           ...pageQuery(100, 5000),
         }),
@@ -72,17 +73,18 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
       responses: { 200: answer(z.object({ total: z.int(), visits: z.array(visitSchema) }), "A page."), ...FAILURES },
     },
     async (c) => {
-      const { from, before, ...page } = c.req.valid("query");
+      const { from, after, before, limit, offset } = c.req.valid("query");
       const view = await wholeHistory(whither);
       const { id: user } = userOf(view, c.req.valid("param").id);
-      const stops = view.visitsBy(user).last(Infinity);
-      const indexAt = async (at: string) => {
-        const { cutoffMs } = await whither.scenes.resolve({ user, at });
-        return countBefore(stops, ({ atMs }) => atMs < cutoffMs);
-      };
-      const span = stops.slice(from ? await indexAt(from) : 0, before ? await indexAt(before) : undefined);
-      const listed = from ? pageOf(span, page) : pageOf(span.reverse(), page).reverse();
-      return c.json({ total: span.length, visits: listed.map(visitOf) }, 200);
+      const trail = view.visitsBy(user);
+      const countBefore = (at: string, laterMs = 0) =>
+        view.before(placeTime(readTime(at)!, user, view).atMs + laterMs).visitsBy(user).length;
+      const start = Math.max(from ? countBefore(from) : 0, after ? countBefore(after, 1) : 0);
+      const end = before ? countBefore(before) : trail.length;
+      const total = Math.max(0, end - start);
+      const length = Math.max(0, Math.min(limit, total - offset));
+      const first = from || after ? start + offset : end - offset - length;
+      return c.json({ total, visits: Array.from({ length }, (_, at) => visitOf(trail.at(first + at)!)) }, 200);
     },
   );
 }

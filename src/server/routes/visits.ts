@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { type Judged, observationSchema } from "../../../graphs/feedback-graph.ts";
 import { topologyOf } from "../../../graphs/topologies/index.ts";
+import type { Topology } from "../../../graphs/topology.ts";
 import { formatInstant } from "../../domain/time.ts";
 import { type VisitInput, visitInputSchema } from "../../domain/visit.ts";
 import { resolveVisit } from "../../history/resolve.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
-import { answer, FAILURES, idParams, json, signalOf, wholeHistory } from "./describe.ts";
+import { answer, FAILURES, idParams, json, signalOf, topologyName, wholeHistory } from "./common.ts";
 
 const visitBody = visitInputSchema.extend({
   prediction: z
@@ -31,9 +32,20 @@ export function addVisitRoutes(app: App, { whither, topologies, monitor }: Backi
   // Unless the server was given a default of its own, lessons are written as the judged prediction's topology says.
   const usual = topologies[0] === topologyOf() ? undefined : topologies[0];
 
+  const topology = topologyName(topologies).describe("With no `prediction`, judge a new one by this topology.");
+
+  async function questionOf(visit: VisitInput) {
+    return { user: visit.user, at: formatInstant(resolveVisit(visit, await wholeHistory(whither)).atMs) };
+  }
+
+  async function judgedAfresh(topology: Topology, visit: VisitInput, signal: AbortSignal): Promise<Judged> {
+    const query = await questionOf(visit);
+    return { query, prediction: await whither.preview(query, { topology, signal }) };
+  }
+
   async function judgedBy(id: string, visit: VisitInput): Promise<Judged> {
     const prediction = await whither.runs.prediction(id);
-    const at = formatInstant(resolveVisit(visit, await wholeHistory(whither)).atMs);
+    const { at } = await questionOf(visit);
     if (prediction.user === visit.user && prediction.at === at && !prediction.onlyNew) {
       return { query: { user: visit.user, at }, prediction };
     }
@@ -48,7 +60,7 @@ export function addVisitRoutes(app: App, { whither, topologies, monitor }: Backi
       operationId: "observe",
       summary: "Record a visit, and learn from the prediction if it missed",
       description: "The visit is on disk before the answer is sent. Sending it again changes nothing.",
-      request: { body: json(visitBody, "The visit.") },
+      request: { body: json(visitBody.extend({ topology }), "The visit.") },
       responses: {
         200: answer(observationSchema, "The workspace already held this visit."),
         201: answer(observationSchema, "Recorded."),
@@ -56,10 +68,17 @@ export function addVisitRoutes(app: App, { whither, topologies, monitor }: Backi
       },
     },
     async (c) => {
-      const { prediction, ...visit } = c.req.valid("json");
-      const judged = prediction === undefined ? undefined : await judgedBy(prediction, visit);
-      const topology = topologies.find(({ name }) => name === judged?.prediction.topology) ?? usual;
-      const observation = await whither.observe(visit, { judged, topology, signal: signalOf(c) });
+      const { prediction, topology: asked, ...visit } = c.req.valid("json");
+      const signal = signalOf(c);
+      const named = (wanted?: string | null) => topologies.find(({ name }) => name === wanted);
+      const judged =
+        prediction !== undefined
+          ? await judgedBy(prediction, visit)
+          : asked
+            ? await judgedAfresh(named(asked)!, visit, signal)
+            : undefined;
+      const topology = named(judged?.prediction.topology) ?? usual;
+      const observation = await whither.observe(visit, { judged, topology, signal });
       monitor.countVisit(observation);
       return c.json(observation, observation.recorded ? 201 : 200);
     },

@@ -5,7 +5,7 @@ import type { Topology } from "../../../graphs/topology.ts";
 import type { View } from "../../domain/view.ts";
 import { idSchema } from "../../domain/visit.ts";
 import type { Whither } from "../../workspace/whither.ts";
-import type { Env } from "../context.ts";
+import type { Env } from "../env.ts";
 import { errorSchema } from "../schemas.ts";
 
 /** A JSON body or response, for OpenAPI and the validator. */
@@ -39,12 +39,13 @@ export function pageOf<Item>(items: Item[], { limit, offset }: { limit: number; 
 }
 
 /** A request names one of the server's topologies. It can never name a file. */
+export function topologyName(topologies: readonly Topology[]) {
+  return z.enum(topologies.map(({ name }) => name)).nullish();
+}
+
 export function topologyField(topologies: readonly Topology[]) {
-  const names = topologies.map(({ name }) => name);
-  return z
-    .enum(names)
-    .nullish()
-    .describe(`Which agents run; ${names[0]} if empty.`)
+  return topologyName(topologies)
+    .describe(`Which agents run; ${topologies[0]!.name} if empty.`)
     .transform((name) => topologies.find((topology) => topology.name === name) ?? topologies[0]!);
 }
 
