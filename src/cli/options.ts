@@ -1,3 +1,4 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { messageOf, WhitherError } from "../domain/errors.ts";
 
@@ -6,12 +7,25 @@ export interface CommonOptions {
   json?: boolean;
 }
 
+const DEFAULT_WORKSPACE = ".whither";
+
+/**
+ * Whether a command other than `import` may make this workspace. A folder that is named must exist and be empty, as a
+ * mounted volume is: any other is likely to be a typing mistake.
+ */
+export function mayCreate(workspace: string): boolean {
+  if (workspace === DEFAULT_WORKSPACE || workspace === ":memory:" || workspace.includes("://")) return true;
+  return existsSync(workspace) && statSync(workspace).isDirectory() && readdirSync(workspace).length === 0;
+}
+
 /** A command with the options that every command takes. */
 export function defineCommand(name: string, description: string): Command {
   return new Command(name)
     .description(description)
     .addOption(
-      new Option("--workspace <where>", "a folder, or a postgres:// URL").env("WHITHER_WORKSPACE").default(".whither"),
+      new Option("--workspace <where>", "a folder, or a postgres:// URL")
+        .env("WHITHER_WORKSPACE")
+        .default(DEFAULT_WORKSPACE),
     )
     .option("--json", "print the result as JSON");
 }

@@ -23,6 +23,14 @@ export class WhitherError extends Error {
   }
 }
 
+// A user's topology file loads a second copy of the library beside the bundled command, and its errors count too.
+Object.defineProperty(WhitherError, Symbol.hasInstance, {
+  value(this: typeof WhitherError, value: unknown): boolean {
+    if (this !== WhitherError) return Object.prototype.isPrototypeOf.call(this.prototype, value as object);
+    return value instanceof Error && value.name === "WhitherError";
+  },
+});
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

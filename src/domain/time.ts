@@ -83,6 +83,11 @@ export function isVisitTime({ wallMs }: TypedTime): boolean {
   return wallMs >= 2 * DAY_MS && wallMs < LATEST_VISIT_MS;
 }
 
+/** A day's grace allows for a wrong clock or zone. */
+export function isFuture(atMs: number, nowMs: number): boolean {
+  return atMs > nowMs + DAY_MS;
+}
+
 export const visitTimeSchema = z.string().superRefine((text, context) => {
   const time = readTime(text);
   if (time && isVisitTime(time)) return;

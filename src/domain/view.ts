@@ -26,7 +26,7 @@ export function detailsOf({ name, category, lat, lon, cell }: Place): PlaceDetai
   };
 }
 
-/** A visit in the history. It links backwards only, so holding one reveals nothing later. */
+/** A visit in the history. It links backwards only, and only a view tells its end, so it reveals nothing later. */
 export interface Stop extends Moment {
   readonly user: string;
   readonly place: Place;
@@ -59,6 +59,13 @@ export interface View {
   /** The visits that came straight after one to `place`. */
   visitsAfter(place: Place): Trail;
   visitsInCell(cell: string): Trail;
+  /**
+   * When a visit ended, if that was at the cutoff or before. A stay in progress gives null, as does a visit with no
+   * end: to tell them apart would be to know the future.
+   */
+  endOf(stop: Stop): number | null;
+  /** The time zone that was last named for this user's visits, if any was. */
+  zoneOf(user: string): string | undefined;
   place(id: string): Place | undefined;
   placeCount(): number;
   /** In order of first visit. */
@@ -67,11 +74,11 @@ export interface View {
   users(): string[];
   /** The nearest places, nearest first. */
   nearest(point: Point, count: number): Place[];
-  /** The same world at an earlier time. It can never widen the view. */
+  /** The same history at an earlier time. It can never widen the view. */
   before(cutoffMs: number): View;
   /**
    * Remembers a value derived from a visit and what came before it, while it is among the latest used. It cannot go
-   * stale, because a visit is replaced whenever an earlier one arrives.
+   * stale, because a visit is replaced whenever an earlier one arrives or changes.
    */
   derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T;
 }

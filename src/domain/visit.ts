@@ -10,6 +10,9 @@ export interface PlaceDetails {
   name: string | null;
 }
 
+export const DETAILS = ["lat", "lon", "category", "name"] as const;
+export type Detail = (typeof DETAILS)[number];
+
 /** A row of a `--places` table. It is outside time, and only fills what a place's first visit lacks. */
 export interface PlaceEntry extends PlaceDetails {
   place: string;
@@ -20,6 +23,10 @@ export interface Visit extends PlaceEntry, Moment {
   user: string;
   /** The file's own trip id, where it has one. Only evaluation protocols read it. */
   trip: string | null;
+  /** When they left, where that is known. It is never before `atMs`. */
+  untilMs?: number | null;
+  /** The details that an observed visit did not give, and took from the visits of others. */
+  borrowed?: Detail[];
 }
 
 /** Visits in time order, column by column. Users and places are numbered by their first visit. */
@@ -27,6 +34,8 @@ export interface PackedVisits {
   users: string[];
   places: PlaceEntry[];
   atMs: Float64Array<ArrayBuffer>;
+  /** NaN for a visit with no end. */
+  untilMs: Float64Array<ArrayBuffer>;
   offsetMin: Int16Array<ArrayBuffer>;
   userOf: Int32Array<ArrayBuffer>;
   placeOf: Int32Array<ArrayBuffer>;
@@ -34,6 +43,7 @@ export interface PackedVisits {
 
 export const MAX_ID_LENGTH = 256;
 export const MAX_TEXT_LENGTH = 256;
+export const MAX_NOTE_LENGTH = 500;
 
 const textSchema = (most: number) => z.string().overwrite(oneSpelling).min(1).max(most);
 
@@ -45,10 +55,14 @@ export const idSchema = z
   .preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), textSchema(MAX_ID_LENGTH))
   .nonoptional();
 
+/** What a person says of a visit in their own words. An empty one is no note. */
+export const noteSchema = z.string().overwrite(oneSpelling).max(MAX_NOTE_LENGTH);
+
 const visitFields = z.strictObject({
   user: idSchema.describe("Who made the visit."),
   place: idSchema.describe("The place's id."),
   at: visitTimeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
+  until: visitTimeSchema.nullish().describe("When they left, if that is known."),
   lat: z.number().min(-90).max(90).nullish().describe("Latitude, for a new place."),
   lon: z.number().min(-180).max(180).nullish().describe("Longitude, for a new place."),
   category: textSchema(MAX_TEXT_LENGTH).nullish().describe("What kind of place it is, for a new place."),
@@ -64,7 +78,9 @@ const bothCoordinates = z.refine<Partial<Pick<PlaceDetails, "lat" | "lon">>>(
 );
 
 /** A visit as people give it, to `observe` or over HTTP. */
-export const visitInputSchema = visitFields.check(bothCoordinates);
+export const visitInputSchema = visitFields
+  .extend({ note: noteSchema.nullish().describe("What they said of it beforehand. It is not stored on the visit.") })
+  .check(bothCoordinates);
 /** The same inside a query, which names the user already. */
 export const inlineVisitSchema = visitFields.partial({ user: true }).check(bothCoordinates);
 export type VisitInput = z.output<typeof visitInputSchema>;

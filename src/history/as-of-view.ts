@@ -5,6 +5,7 @@ import type { Point } from "../domain/geo.ts";
 import type { Place, Stop, Trail, View } from "../domain/view.ts";
 import type { Groups } from "./columns.ts";
 import type { PlaceIndex } from "./place-index.ts";
+import { Stay } from "./stops.ts";
 import type { VisitLog } from "./visit-log.ts";
 
 /** Derived values kept of each kind. They are counted by size, since with `max` the cache reserves all its room at once. */
@@ -14,6 +15,7 @@ const newDerived = () => new LRUCache<Stop, object>({ maxSize: DERIVED_KEPT, siz
 export interface Indexes {
   log: VisitLog;
   spatial: PlaceIndex;
+  zones: ReadonlyMap<string, string>;
   derived: WeakMap<object, LRUCache<Stop, object>>;
 }
 
@@ -87,6 +89,14 @@ export class AsOfView implements View {
 
   visitsInCell(cell: string): Trail {
     return this.#trail(this.#log.byCell, this.#log.cells.find(cell));
+  }
+
+  endOf(stop: Stop): number | null {
+    return Stay.endOf(stop, this.cutoffMs);
+  }
+
+  zoneOf(user: string): string | undefined {
+    return this.#indexes.zones.get(user);
   }
 
   place(id: string): Place | undefined {

@@ -1,7 +1,7 @@
 import { HOUR_MS, MINUTE_MS, type Moment, type TypedTime } from "../domain/time.ts";
 import type { Stop, Trail, View } from "../domain/view.ts";
 import type { PlaceDetails } from "../domain/visit.ts";
-import { momentOf, type Zone, zoneAt } from "../domain/zones.ts";
+import { momentOf, namedZone, type Zone, zoneAt } from "../domain/zones.ts";
 
 /** No clock is further behind UTC than this. */
 const WESTMOST_MS = 12 * HOUR_MS;
@@ -13,10 +13,13 @@ function latestBefore(trail: Trail, { wallMs, offset }: TypedTime): Stop | undef
   return at < 0 ? undefined : trail.at(at);
 }
 
-/** The zone of a visit's coordinates, unless its own offset disagreed with them. */
-function zoneOf(stop: Stop, somewhere?: Zone): Zone {
-  const located = stop.place.cell === "" ? undefined : zoneAt(stop.place);
-  return located?.(stop.atMs) === stop.offsetMin ? (somewhere ?? located) : () => stop.offsetMin;
+/** The zone of a visit's coordinates, or else the one that its import named, unless its own offset disagreed. */
+function zoneOf(stop: Stop, view: View, somewhere?: Zone): Zone {
+  const agrees = (zone: Zone | undefined) => (zone?.(stop.atMs) === stop.offsetMin ? zone : undefined);
+  const located = agrees(stop.place.cell === "" ? undefined : zoneAt(stop.place));
+  if (located) return somewhere ?? located;
+  const named = view.zoneOf(stop.user);
+  return agrees(named === undefined ? undefined : namedZone(named)) ?? (() => stop.offsetMin);
 }
 
 /**
@@ -33,5 +36,5 @@ export function placeTime(
   const { lat = null, lon = null } = where ?? {};
   const there = lat === null || lon === null ? undefined : zoneAt({ lat, lon });
   const stop = latestBefore(earlier.visitsBy(user), time) ?? (there ? undefined : latestBefore(earlier.visits(), time));
-  return momentOf(time, stop ? zoneOf(stop, there) : (there ?? (() => 0)));
+  return momentOf(time, stop ? zoneOf(stop, view, there) : (there ?? (() => 0)));
 }

@@ -18,7 +18,14 @@ export class History {
   /** How many visits `add` has laid, counting those that it laid again. */
   laid = 0;
   readonly #log = new VisitLog();
-  readonly #indexes: Indexes = { log: this.#log, spatial: new PlaceIndex(this.#log.places), derived: new WeakMap() };
+  /** The time zone that an import named for each user. */
+  readonly zones = new Map<string, string>();
+  readonly #indexes: Indexes = {
+    log: this.#log,
+    spatial: new PlaceIndex(this.#log.places),
+    zones: this.zones,
+    derived: new WeakMap(),
+  };
   readonly #table: Map<string, PlaceEntry>;
 
   /** `table` fills what a place's first visit lacks. `packed` is from a history with the same table. */
@@ -30,6 +37,11 @@ export class History {
   /** The time of the latest visit, or -Infinity. */
   get endMs(): number {
     return this.#log.atMs[this.#log.length - 1] ?? -Infinity;
+  }
+
+  /** The earliest cutoff at which every visit and every end is known. */
+  get completeMs(): number {
+    return Math.max(0, this.endMs + 1, this.#log.latestEndMs);
   }
 
   before(cutoffMs: number): View {

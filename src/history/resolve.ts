@@ -1,4 +1,4 @@
-import { parseInput } from "../domain/errors.ts";
+import { parseInput, WhitherError } from "../domain/errors.ts";
 import { isNoFix } from "../domain/geo.ts";
 import { checkedQuerySchema, type Query, type QueryInput } from "../domain/query.ts";
 import { readTime } from "../domain/time.ts";
@@ -22,7 +22,13 @@ export function resolveVisit(input: VisitInput, view: View): Visit {
     category: category ?? known?.category ?? null,
     name: name ?? known?.name ?? null,
   };
-  return { user, place, trip: null, ...details, ...placeTime(readTime(input.at)!, user, view, details) };
+  const moment = placeTime(readTime(input.at)!, user, view, details);
+  const untilMs = input.until ? placeTime(readTime(input.until)!, user, view, details).atMs : null;
+  if (untilMs !== null && untilMs < moment.atMs) {
+    const cause = `The visit to "${place}" ends (${input.until}) before it starts (${input.at}).`;
+    throw new WhitherError("invalid-input", cause, 'Correct "until", or leave it out.');
+  }
+  return { user, place, trip: null, ...details, ...moment, untilMs };
 }
 
 function resolveRecent(recent: Omit<VisitInput, "user">[], user: string, view: View): Visit[] {
@@ -31,6 +37,13 @@ function resolveRecent(recent: Omit<VisitInput, "user">[], user: string, view: V
     const { atMs } = placeTime(readTime(visit.at)!, user, view);
     return resolveVisit({ ...visit, user }, view.before(atMs + 1));
   });
+}
+
+/** The inline visits as they were known at the time asked about. */
+function knownAt(visits: Visit[], cutoffMs: number): Visit[] {
+  return visits
+    .filter(({ atMs }) => atMs < cutoffMs)
+    .map((visit) => ((visit.untilMs ?? cutoffMs) <= cutoffMs ? visit : { ...visit, untilMs: null }));
 }
 
 /** Validates a question and fixes its cutoff. */
@@ -47,8 +60,8 @@ export function resolveQuery(input: QueryInput, history: History): Query {
     user,
     atMs: moment?.atMs ?? null,
     offsetMin: moment?.offsetMin ?? (own.visitsBy(user).at(-1) ?? own.visits().at(-1))?.offsetMin ?? 0,
-    cutoffMs: Number.isFinite(limitMs) ? limitMs : Math.max(0, history.endMs + 1),
-    recent: inline.filter(({ atMs }) => atMs < (moment?.atMs ?? Infinity)),
+    cutoffMs: Number.isFinite(limitMs) ? limitMs : history.completeMs,
+    recent: knownAt(inline, moment?.atMs ?? Infinity),
     top: top ?? DEFAULT_TOP,
     onlyNew: onlyNew ?? false,
   };

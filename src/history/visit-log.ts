@@ -3,13 +3,13 @@ import { DAY_MS, HOUR_MS, localDay, MINUTE_MS } from "../domain/time.ts";
 import { detailsOf, type Place, type Stop } from "../domain/view.ts";
 import type { PackedVisits, PlaceEntry, Visit } from "../domain/visit.ts";
 import { Groups, Names, NO_ROW, withRoom } from "./columns.ts";
-import { makePlace, visitOf } from "./stops.ts";
+import { makePlace, Stay, visitOf } from "./stops.ts";
 
 /**
  * A row as agents see it. The visit before it is made only when someone asks. It holds only small whole numbers,
  * because V8 keeps any other in an object of its own, and reading visits is mostly waiting for memory.
  */
-class LoggedStop implements Stop {
+class LoggedStop extends Stay implements Stop {
   readonly user: string;
   readonly place: Place;
   readonly offsetMin: number;
@@ -21,6 +21,7 @@ class LoggedStop implements Stop {
   #previous: Stop | undefined;
 
   constructor(log: VisitLog, row: number) {
+    super(log.atMs[row]!, Number.isNaN(log.untilMs[row]) ? null : log.untilMs[row]!);
     this.user = log.users.all[log.userOf[row]!]!;
     this.place = log.places[log.placeOf[row]!]!;
     const [atMs, offsetMin] = [log.atMs[row]!, log.offsetMin[row]!];
@@ -49,7 +50,10 @@ class LoggedStop implements Stop {
 /** Visits as columns of numbers, in time order, grouped by user, place, cell and the place that they left. */
 export class VisitLog {
   length = 0;
+  /** No visit ends later. */
+  latestEndMs = -Infinity;
   atMs = new Float64Array(0);
+  untilMs = new Float64Array(0);
   offsetMin = new Int16Array(0);
   userOf = new Int32Array(0);
   placeOf = new Int32Array(0);
@@ -88,6 +92,7 @@ export class VisitLog {
     for (let at = 0, row = this.length; at < visits.length; at++, row++) {
       const visit = visits[at]!;
       this.atMs[row] = visit.atMs;
+      this.untilMs[row] = visit.untilMs ?? Number.NaN;
       this.offsetMin[row] = visit.offsetMin;
       this.userOf[row] = this.users.add(visit.user);
       this.placeOf[row] = this.placeIds.find(visit.place) ?? this.#addPlace(describe(visit));
@@ -101,7 +106,7 @@ export class VisitLog {
     for (let row = this.length - 1; row >= first; row--) {
       const stop = this.stopAt(row);
       const place = this.placeOf[row]!;
-      removed.push(visitOf(stop));
+      removed.push({ ...visitOf(stop), untilMs: Stay.endOf(stop, Infinity) });
       this.byUser.pop(this.userOf[row]!);
       this.byPlace.pop(place);
       this.byCell.pop(this.#cellOfPlace[place]!);
@@ -120,6 +125,7 @@ export class VisitLog {
       users: [...this.users.all],
       places: this.places.map((place) => ({ place: place.id, ...detailsOf(place) })),
       atMs: this.atMs.slice(0, this.length),
+      untilMs: this.untilMs.slice(0, this.length),
       offsetMin: this.offsetMin.slice(0, this.length),
       userOf: this.userOf.slice(0, this.length),
       placeOf: this.placeOf.slice(0, this.length),
@@ -127,8 +133,8 @@ export class VisitLog {
   }
 
   /** Fills an empty log, and takes the columns over. */
-  unpack({ users, places, atMs, offsetMin, userOf, placeOf }: PackedVisits): void {
-    Object.assign(this, { atMs, offsetMin, userOf, placeOf });
+  unpack({ users, places, atMs, untilMs, offsetMin, userOf, placeOf }: PackedVisits): void {
+    Object.assign(this, { atMs, untilMs, offsetMin, userOf, placeOf });
     for (const user of users) this.users.add(user);
     for (const entry of places) this.#addPlace(entry);
     this.#reserve(atMs.length);
@@ -144,6 +150,7 @@ export class VisitLog {
 
   #reserve(rows: number): void {
     this.atMs = withRoom(this.atMs, rows);
+    this.untilMs = withRoom(this.untilMs, rows);
     this.offsetMin = withRoom(this.offsetMin, rows);
     this.userOf = withRoom(this.userOf, rows);
     this.placeOf = withRoom(this.placeOf, rows);
@@ -163,6 +170,7 @@ export class VisitLog {
       byUser.push(userOf[row]!, row);
       byPlace.push(place, row);
       byCell.push(this.#cellOfPlace[place]!, row);
+      if (this.untilMs[row]! > this.latestEndMs) this.latestEndMs = this.untilMs[row]!;
       const previous = byUser.before(row);
       ordinals[row] = previous === NO_ROW ? 0 : ordinals[previous]! + 1;
       if (previous !== NO_ROW) byOrigin.push(placeOf[previous]!, row);

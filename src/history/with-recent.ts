@@ -2,12 +2,31 @@ import { getOrCreate } from "../collections/tally.ts";
 import { localDay, localHour, type Moment } from "../domain/time.ts";
 import type { Place, Stop, Trail, View } from "../domain/view.ts";
 import type { Visit } from "../domain/visit.ts";
-import { byTime, makePlace } from "./stops.ts";
+import { byTime, makePlace, Stay } from "./stops.ts";
 
-function makeStop(user: string, place: Place, moment: Moment, previous: Stop | undefined): Stop {
-  const { atMs, offsetMin } = moment;
-  const ordinal = previous ? previous.ordinal + 1 : 0;
-  return { user, place, atMs, offsetMin, hour: localHour(moment), day: localDay(moment), previous, ordinal };
+type Placed = Moment & { place: Place; untilMs: number | null };
+
+class InlineStop extends Stay implements Stop {
+  readonly user: string;
+  readonly place: Place;
+  readonly atMs: number;
+  readonly offsetMin: number;
+  readonly hour: number;
+  readonly day: number;
+  readonly previous: Stop | undefined;
+  readonly ordinal: number;
+
+  constructor(user: string, visit: Placed, previous: Stop | undefined) {
+    super(visit.atMs, visit.untilMs);
+    this.user = user;
+    this.place = visit.place;
+    this.atMs = visit.atMs;
+    this.offsetMin = visit.offsetMin;
+    this.hour = localHour(visit);
+    this.day = localDay(visit);
+    this.previous = previous;
+    this.ordinal = previous ? previous.ordinal + 1 : 0;
+  }
 }
 
 function joined(head: Trail, tail: Stop[]): Trail {
@@ -29,18 +48,25 @@ export function withRecent(view: View, user: string, recent: readonly Visit[]): 
   const placeCount = view.placeCount();
   const inline = recent.toSorted(byTime).map((visit) => ({
     ...visit,
+    untilMs: visit.untilMs ?? null,
     place: view.place(visit.place) ?? getOrCreate(added, visit.place, () => makePlace(visit, placeCount + added.size)),
   }));
 
   const fromMs = inline[0]!.atMs;
   const [all, head] = [view.visitsBy(user), view.before(fromMs).visitsBy(user)];
-  const tail: Stop[] = [];
-  const seen = new Set<string>();
-  for (const visit of [...all.last(all.length - head.length), ...inline].sort(byTime)) {
-    const key = `${visit.atMs} ${visit.place.id}`;
-    if (!seen.has(key)) tail.push(makeStop(user, visit.place, visit, tail.at(-1) ?? head.at(-1)));
-    seen.add(key);
+  const stored = all
+    .last(all.length - head.length)
+    .map(
+      (stop): Placed => ({ atMs: stop.atMs, offsetMin: stop.offsetMin, place: stop.place, untilMs: view.endOf(stop) }),
+    );
+  const distinct = new Map<string, Placed>();
+  for (const visit of [...stored, ...inline].sort(byTime)) {
+    // A visit that is told again may bring its end.
+    const first = getOrCreate(distinct, `${visit.atMs} ${visit.place.id}`, () => visit);
+    first.untilMs = visit.untilMs ?? first.untilMs;
   }
+  const tail: Stop[] = [];
+  for (const visit of distinct.values()) tail.push(new InlineStop(user, visit, tail.at(-1) ?? head.at(-1)));
 
   const overlay = (base: View, cutoffMs: number): View => {
     const known = tail.filter(({ atMs }) => atMs < cutoffMs);
@@ -52,6 +78,8 @@ export function withRecent(view: View, user: string, recent: readonly Visit[]): 
       visitsTo: (place) => base.visitsTo(place),
       visitsAfter: (place) => base.visitsAfter(place),
       visitsInCell: (cell) => base.visitsInCell(cell),
+      endOf: (stop) => (stop instanceof InlineStop ? Stay.endOf(stop, cutoffMs) : base.endOf(stop)),
+      zoneOf: (who) => base.zoneOf(who),
       place: (id) => base.place(id) ?? added.get(id),
       placeCount: () => base.placeCount(),
       places: () => base.places(),

@@ -28,6 +28,7 @@ export interface Backend {
   /** Rewrites the data files, so that they hold no byte of any deleted row. */
   compact(): Promise<void>;
   bytes(): Promise<number>;
+  close(): Promise<void>;
   /** Where deleted rows may live on even so, in words. */
   beyondReach: string[];
 }

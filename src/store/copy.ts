@@ -10,7 +10,21 @@ import { REVISION_COLUMNS, write } from "./write.ts";
 const PAGE_ROWS = 500;
 const PAGE_VISITS = 50_000;
 /** Each table but the visits, with the key by which it is paged. */
-const KEYS = { places: "place_id", lessons: "seq", fitted: "kind", predictions: "seq", replies: "key" } as const;
+const KEYS = {
+  listings: "seq",
+  corrections: "place_id",
+  imports: "id",
+  zones: "seq",
+  replaced: "seq",
+  lessons: "seq",
+  fitted: "kind",
+  predictions: "seq",
+  transcripts: "id",
+  replies: "key",
+} as const;
+
+/** The target numbers these rows itself, so that its counters are right afterwards. */
+const SELF_NUMBERED = ["listings", "zones", "predictions"];
 
 /** The two savers lay their tables out differently, so threads go through LangGraph's own interface. */
 async function copyThread(from: BaseCheckpointSaver, to: BaseCheckpointSaver, id: string): Promise<void> {
@@ -57,10 +71,9 @@ async function copyTable(from: Database, trx: Database, table: keyof typeof KEYS
     rows.length > 0;
     rows = await first.where(key, ">", rows.at(-1)![key]).execute()
   ) {
-    // The target numbers predictions itself, so that its counter is right afterwards.
     await trx
       .insertInto(table)
-      .values(table === "predictions" ? rows.map(({ seq, ...row }) => row) : rows)
+      .values(SELF_NUMBERED.includes(table) ? rows.map(({ seq, ...row }) => row) : rows)
       .execute();
   }
 }
@@ -107,13 +120,13 @@ async function copy(source: Backend, target: Backend): Promise<void> {
  * await copyWorkspace(".whither", "postgres://whither@db.internal/whither");
  */
 export async function copyWorkspace(from: string, to: string): Promise<Status> {
-  const source = await openBackend(from, false);
+  const source = await openBackend(from, { create: false, readOnly: true });
   let target: Backend | undefined;
   try {
-    target = await openBackend(to, true);
+    target = await openBackend(to, { create: true });
     await copy(source, target);
     return await statusOf(target);
   } finally {
-    await Promise.all([source.db.destroy(), target?.db.destroy()]);
+    await Promise.all([source.close(), target?.close()]);
   }
 }

@@ -3,7 +3,10 @@ import type { Database } from "./schema.ts";
 import type { Store } from "./store.ts";
 import { chunksOf, write } from "./write.ts";
 
-type LearnedMethods = Pick<Store, "addLessons" | "lessons" | "saveFitted" | "fitted" | "reply" | "saveReply">;
+type LearnedMethods = Pick<
+  Store,
+  "addLessons" | "lessons" | "removeLesson" | "saveFitted" | "fitted" | "reply" | "saveReply"
+>;
 
 /** Lessons, fitted models and cached replies. */
 export function learnedMethods(db: Database): LearnedMethods {
@@ -15,7 +18,15 @@ export function learnedMethods(db: Database): LearnedMethods {
         for (const chunk of chunksOf(lessons)) {
           const added = await trx
             .insertInto("lessons")
-            .values(chunk.map((one) => ({ seq: ++seq, id: one.id, user_id: one.user, json: JSON.stringify(one) })))
+            .values(
+              chunk.map((one) => ({
+                seq: ++seq,
+                id: one.id,
+                user_id: one.user,
+                at_ms: one.atMs,
+                json: JSON.stringify(one),
+              })),
+            )
             .onConflict((conflict) => conflict.doNothing())
             .returning("seq")
             .execute();
@@ -27,13 +38,19 @@ export function learnedMethods(db: Database): LearnedMethods {
       const span = db.selectFrom("lessons").where("seq", ">", after).where("seq", "<=", upTo);
       return (await span.select("json").orderBy("seq").execute()).map(({ json }) => JSON.parse(json) as Lesson);
     },
+    removeLesson: (id) =>
+      write(db, async (trx, revision) => {
+        const { numDeletedRows } = await trx.deleteFrom("lessons").where("id", "=", id).executeTakeFirstOrThrow();
+        if (numDeletedRows > 0) revision.unlearned++;
+        return numDeletedRows > 0;
+      }),
     saveFitted: (fitted) =>
       write(db, async (trx, revision) => {
         for (const { kind, reachMs, data } of fitted) {
           await trx.deleteFrom("fitted").where("kind", "=", kind).execute();
           await trx
             .insertInto("fitted")
-            .values({ kind, reach_ms: reachMs, json: JSON.stringify(data) })
+            .values({ kind, reach_ms: reachMs, users: "[]", json: JSON.stringify(data) })
             .execute();
           revision.fitted++;
         }

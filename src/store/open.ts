@@ -2,20 +2,25 @@ import { WhitherError } from "../domain/errors.ts";
 import { oneSpelling } from "../domain/spelling.ts";
 import { type Backend, missingWorkspace } from "./backend.ts";
 import { forget } from "./forget.ts";
+import { FORMAT, formatOf, migrate } from "./formats.ts";
+import { importVisits, selectZones } from "./imports.ts";
 import { learnedMethods } from "./learned.ts";
+import { listPlaces, selectPlaceIds, selectPlaces } from "./places.ts";
 import { predictionMethods } from "./predictions.ts";
 import { prune } from "./prune.ts";
-import { FORMAT, formatOf, migrate } from "./schema.ts";
 import { snapshotMethods } from "./snapshot.ts";
 import { IN_MEMORY, sqliteBackend } from "./sqlite.ts";
 import { statusOf } from "./status.ts";
 import type { Store } from "./store.ts";
-import { insertVisits, selectPlaceIds, selectPlaces, upsertPlaces, visitPages } from "./visits.ts";
+import { transcriptMethods } from "./transcripts.ts";
+import { hasUser, insertVisits, visitPages, visitsNear } from "./visits.ts";
 import { REVISION_COLUMNS, write } from "./write.ts";
 
 export interface OpenOptions {
   /** Whether a missing workspace is made (the default) or refused. */
   create?: boolean;
+  /** Says that nothing will be written, so that a workspace which cannot be written opens too. */
+  readOnly?: boolean;
 }
 
 /**
@@ -27,15 +32,18 @@ export interface OpenOptions {
  * const { visits } = await store.revision();
  * await store.close();
  */
-export async function openStore(location: string, { create = true }: OpenOptions = {}): Promise<Store> {
-  return storeOn(await openBackend(location, create));
+export async function openStore(location: string, options: OpenOptions = {}): Promise<Store> {
+  return storeOn(await openBackend(location, options));
 }
 
 export function isPostgres(location: string): boolean {
   return /^postgres(ql)?:\/\//i.test(location);
 }
 
-export async function openBackend(location: string, create: boolean): Promise<Backend> {
+export async function openBackend(
+  location: string,
+  { create = true, readOnly = false }: OpenOptions,
+): Promise<Backend> {
   if (location === "" || (location.includes("://") && !isPostgres(location))) {
     // The location is not repeated, as it may hold a password.
     const remedy = "Give --workspace a folder or a postgres:// URL.";
@@ -43,15 +51,15 @@ export async function openBackend(location: string, create: boolean): Promise<Ba
   }
   const backend = isPostgres(location)
     ? (await import("./postgres.ts")).postgresBackend(location)
-    : sqliteBackend(location, create);
+    : sqliteBackend(location, { create, readOnly });
   try {
     const format = await formatOf(backend);
     if (format === 0 && !create && location !== IN_MEMORY) throw missingWorkspace(backend.location);
-    await backend.prepare();
+    if (!readOnly || format < FORMAT || !isPostgres(location)) await backend.prepare();
     if (format < FORMAT) await migrate(backend);
     return backend;
   } catch (error) {
-    await backend.db.destroy();
+    await backend.close();
     throw error;
   }
 }
@@ -66,27 +74,36 @@ function storeOn(backend: Backend): Store {
       write(db, async (trx, revision) => {
         const written = await insertVisits(backend, trx, batches, revision.visits);
         if (written.imported > 0) revision.visits += written.imported + written.duplicates;
-        if (await upsertPlaces(trx, places)) revision.places++;
+        if (await listPlaces(trx, places, null)) revision.places++;
         return written;
       }),
-    visits: (span) => visitPages(backend, span),
+    importVisits: (batches, source) => importVisits(backend, batches, source),
+    visits: (span, user) => visitPages(backend, span, user),
+    visitsNear: (...near) => visitsNear(backend, ...near),
+    hasUser: (user) => hasUser(db, oneSpelling(user)),
+    zones: () => selectZones(db),
     places: () => selectPlaces(db),
     placeIds: (like) => selectPlaceIds(db, like),
     ...snapshotMethods(db),
     ...learnedMethods(db),
     ...predictionMethods(db),
+    ...transcriptMethods(db),
     forget: (user) => forget(backend, oneSpelling(user)),
     prune: (retention) => prune(backend, retention),
     compact: backend.compact,
     status: () => statusOf(backend),
     checkpointer,
-    close: () => db.destroy(),
+    close: backend.close,
   };
 }
 
 /** Opens a workspace that must exist, and closes it after the work. */
-export async function withStore<T>(location: string, work: (store: Store) => Promise<T>): Promise<T> {
-  const store = await openStore(location, { create: false });
+export async function withStore<T>(
+  location: string,
+  work: (store: Store) => Promise<T>,
+  options: OpenOptions = {},
+): Promise<T> {
+  const store = await openStore(location, { create: false, ...options });
   try {
     return await work(store);
   } finally {

@@ -14,7 +14,8 @@ const NULL = -1;
 function encoded(rows: VisitRow[]): Buffer {
   let most = 0;
   for (const [, user, place, , , , , category, name, trip] of rows) {
-    most += 80 + 3 * (user.length + place.length + (category?.length ?? 0) + (name?.length ?? 0) + (trip?.length ?? 0));
+    most +=
+      128 + 3 * (user.length + place.length + (category?.length ?? 0) + (name?.length ?? 0) + (trip?.length ?? 0));
   }
   const bytes = Buffer.allocUnsafe(most);
   let at = 0;
@@ -28,7 +29,7 @@ function encoded(rows: VisitRow[]): Buffer {
     const length = value === null ? NULL : bytes.write(value, at + 4);
     at = bytes.writeInt32BE(length, at) + Math.max(0, length);
   }
-  for (const [seq, user, place, atMs, offsetMin, lat, lon, category, name, trip] of rows) {
+  for (const [seq, user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs, borrowed] of rows) {
     at = bytes.writeInt16BE(VISIT_COLUMNS.length, at);
     int8(seq);
     text(user);
@@ -40,6 +41,9 @@ function encoded(rows: VisitRow[]): Buffer {
     text(category);
     text(name);
     text(trip);
+    if (untilMs === null) at = bytes.writeInt32BE(NULL, at);
+    else int8(untilMs);
+    text(borrowed);
   }
   return bytes.subarray(0, at);
 }

@@ -14,7 +14,7 @@ export function withoutPassword(url: string): string {
   return url.replace(/(?<=:\/\/[^:@]*:).*@/s, "***@").replace(/\?.*/s, "");
 }
 
-/** KeyedMutex a failure of the database, as opposed to a fault in our SQL, into a message with the password hidden. */
+/** Turns a failure of the database, as opposed to a fault in our SQL, into a message with the password hidden. */
 export function explainPostgres(cause: unknown, url: string): unknown {
   if (cause instanceof WhitherError) return cause;
   const where = withoutPassword(url);

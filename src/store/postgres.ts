@@ -50,6 +50,7 @@ export function postgresBackend(url: string): Backend {
       }>`select sum(pg_total_relation_size(name::text))::int8 as bytes from (${tables}) t`;
       return (await size.execute(db)).rows[0]!.bytes;
     },
+    close: () => db.destroy(),
     beyondReach: ["PostgreSQL's write-ahead log, replicas and backups."],
   };
 }

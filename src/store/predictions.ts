@@ -6,20 +6,21 @@ const PAGE_ROWS = 1000;
 
 function predictionOf(row: Selectable<Tables["predictions"]>): StoredPrediction {
   const { id, user_id: user, at_ms: atMs, topology, created_ms: createdMs, json } = row;
-  return { id, user, atMs, topology, createdMs, result: json === null ? null : JSON.parse(json) };
+  const result = json === null ? null : JSON.parse(json);
+  return { id, user, atMs, topology, createdMs, madeBy: row.made_by, edited: row.edited === 1, result };
 }
 
 type PredictionMethods = Pick<
   Store,
-  "savePredictions" | "finishPrediction" | "predictions" | "prediction" | "latestPrediction"
+  "savePredictions" | "finishPrediction" | "markEdited" | "predictions" | "prediction" | "latestPrediction"
 >;
 
 export function predictionMethods(db: Database): PredictionMethods {
-  const columns = ["id", "user_id", "at_ms", "topology", "created_ms", "json"] as const;
+  const columns = ["id", "user_id", "at_ms", "topology", "created_ms", "made_by", "edited", "json"] as const;
   // Compiled once: building it costs as much as running it, and every prediction runs it.
   const upsert = db
     .insertInto("predictions")
-    .values({ id: "", user_id: "", at_ms: 0, topology: "", created_ms: 0, json: "" })
+    .values({ id: "", user_id: "", at_ms: 0, topology: "", created_ms: 0, made_by: "", edited: 0, json: "" })
     .onConflict((conflict) =>
       conflict
         .column("id")
@@ -27,9 +28,12 @@ export function predictionMethods(db: Database): PredictionMethods {
     )
     .compile();
   async function save(via: Database, predictions: StoredPrediction[]) {
-    for (const { id, user, atMs, topology, createdMs, result } of predictions) {
+    for (const { id, user, atMs, topology, createdMs, madeBy = null, edited = false, result } of predictions) {
       const json = result === null ? null : JSON.stringify(result);
-      await via.executeQuery({ ...upsert, parameters: [id, user, atMs, topology, createdMs, json] });
+      await via.executeQuery({
+        ...upsert,
+        parameters: [id, user, atMs, topology, createdMs, madeBy, Number(edited), json],
+      });
     }
   }
   const finish = db.updateTable("predictions").set({ json: "" }).where("id", "=", "").compile();
@@ -39,6 +43,9 @@ export function predictionMethods(db: Database): PredictionMethods {
       predictions.length > 1 ? db.transaction().execute((trx) => save(trx, predictions)) : save(db, predictions),
     async finishPrediction(id, result) {
       return Boolean((await db.executeQuery({ ...finish, parameters: [JSON.stringify(result), id] })).numAffectedRows);
+    },
+    async markEdited(id) {
+      await db.updateTable("predictions").set({ edited: 1 }).where("id", "=", id).execute();
     },
     async *predictions(user) {
       const finished = all.where("json", "is not", null).orderBy("seq").limit(PAGE_ROWS);
@@ -57,6 +64,7 @@ export function predictionMethods(db: Database): PredictionMethods {
         .where("user_id", "=", user)
         .where("at_ms", atMs === null ? "is" : "=", atMs)
         .where("json", "is not", null)
+        .where("edited", "=", 0)
         .orderBy("created_ms", "desc")
         .orderBy("seq", "desc")
         .limit(1)

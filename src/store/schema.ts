@@ -1,7 +1,5 @@
-import { type Generated, type Kysely, sql } from "kysely";
-import { WhitherError } from "../domain/errors.ts";
+import type { Generated, Kysely } from "kysely";
 import type { Visit } from "../domain/visit.ts";
-import type { Backend } from "./backend.ts";
 import type { Revision } from "./store.ts";
 
 interface PlaceColumns {
@@ -15,11 +13,32 @@ interface PlaceColumns {
 /** JSON is kept as text, which both databases give back unchanged. */
 export interface Tables {
   /** One row. Writers lock it first, so that its numbers grow in commit order. */
-  workspace: Revision & { format: number };
-  visits: PlaceColumns & { seq: number; user_id: string; at_ms: number; offset_min: number; trip: string | null };
-  places: PlaceColumns;
-  lessons: { seq: number; id: string; user_id: string; json: string };
-  fitted: { kind: string; reach_ms: number; json: string };
+  workspace: Revision & {
+    format: number;
+    /** What last deleted personal data, until the files have been rewritten without its bytes. */
+    leftovers: "forget" | "removal" | null;
+  };
+  visits: PlaceColumns & {
+    seq: number;
+    user_id: string;
+    at_ms: number;
+    offset_min: number;
+    trip: string | null;
+    until_ms: number | null;
+    /** The names of the details that were copied from other rows, with commas between. */
+    borrowed: string | null;
+  };
+  /** The rows of every `--places` table. What a later one says replaces what an earlier one said. */
+  listings: PlaceColumns & { seq: Generated<number>; import_id: number | null };
+  /** A person's own word on a place, which stands above every row. */
+  corrections: PlaceColumns & { merged_into: string | null };
+  /** `own` are the numbers of the visits that it wrote, and `repeated` of those that it found stored, as spans. */
+  imports: { id: number; json: string; own: string; repeated: string };
+  zones: { seq: Generated<number>; user_id: string; import_id: number; zone: string };
+  /** Visits that an import removed, each with its lessons and the number of the visit that took its place. */
+  replaced: { seq: number; user_id: string; import_id: number; by_seq: number; json: string };
+  lessons: { seq: number; id: string; user_id: string; at_ms: number; json: string };
+  fitted: { kind: string; reach_ms: number; users: string; json: string };
   predictions: {
     seq: Generated<number>;
     id: string;
@@ -27,8 +46,12 @@ export interface Tables {
     at_ms: number | null;
     topology: string;
     created_ms: number;
+    made_by: string | null;
+    edited: number;
     json: string | null;
   };
+  /** A run's compressed transcript, and whose data the run holds. */
+  transcripts: { id: string; holds: string; bytes: Buffer | null };
   replies: { key: string; users: string; json: string };
   snapshot: { part: number; basis: string; visits: number; bytes: Buffer };
 }
@@ -47,6 +70,8 @@ export const VISIT_COLUMNS = [
   "category",
   "name",
   "trip",
+  "until_ms",
+  "borrowed",
 ] as const;
 
 type ValuesOf<Columns extends readonly (keyof Tables["visits"])[]> = {
@@ -54,62 +79,11 @@ type ValuesOf<Columns extends readonly (keyof Tables["visits"])[]> = {
 };
 export type VisitRow = ValuesOf<typeof VISIT_COLUMNS>;
 
-export function rowOf({ user, place, atMs, offsetMin, lat, lon, category, name, trip }: Visit, seq: number): VisitRow {
-  return [seq, user, place, atMs, offsetMin, lat, lon, category, name, trip];
+export function rowOf(visit: Visit, seq: number): VisitRow {
+  const { user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs = null, borrowed } = visit;
+  return [seq, user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs, borrowed?.join() || null];
 }
 
-export function visitOf([, user, place, atMs, offsetMin, lat, lon, category, name, trip]: VisitRow): Visit {
-  return { user, place, atMs, offsetMin, lat, lon, category, name, trip };
-}
-
-/** Finds duplicates, and gives the time order. */
-export const VISIT_INDEX = "create unique index visits_once on visits (at_ms, user_id, place_id)";
-
-/** The statements that lead to each format from the one before. Add to the end; never change one that has shipped. */
-const MIGRATIONS: ((types: Backend["types"]) => string[])[] = [
-  ({ id, key, serialKey }) => [
-    `create table workspace (format integer not null, epoch bigint not null, visits bigint not null,
-       places bigint not null, lessons bigint not null, fitted bigint not null)`,
-    "insert into workspace values (0, 0, 0, 0, 0, 0)",
-    `create table visits (seq ${key}, user_id ${id} not null, place_id ${id} not null, at_ms bigint not null,
-       offset_min integer not null, lat double precision, lon double precision, category text, name text, trip text)`,
-    VISIT_INDEX,
-    `create table places (place_id ${id} primary key, lat double precision, lon double precision,
-       category text, name text)`,
-    `create table lessons (seq ${key}, id ${id} not null unique, user_id ${id} not null, json text not null)`,
-    `create table fitted (kind ${id} primary key, reach_ms double precision not null, json text not null)`,
-    `create table predictions (seq ${serialKey}, id ${id} not null unique, user_id ${id} not null, at_ms bigint,
-       topology text not null, created_ms double precision not null, json text)`,
-    "create index predictions_asked on predictions (user_id, at_ms)",
-    "create index predictions_made on predictions (created_ms)",
-    `create table replies (key ${id} primary key, users text not null, json text not null)`,
-  ],
-  ({ bytes }) => [
-    `create table snapshot (part integer primary key, basis text not null, visits bigint not null,
-       bytes ${bytes} not null)`,
-  ],
-];
-
-export const FORMAT = MIGRATIONS.length;
-
-/** 0 for a database that holds no workspace yet. It only reads, so a newer workspace is refused untouched. */
-export async function formatOf(backend: Backend, db: Database = backend.db): Promise<number> {
-  if (!(await backend.hasTables(db))) return 0;
-  const { format } = await db.selectFrom("workspace").select("format").executeTakeFirstOrThrow();
-  if (format <= FORMAT) return format;
-  throw new WhitherError(
-    "workspace",
-    `The workspace ${backend.location} has format ${format}, and this version of Whither reads up to ${FORMAT}.`,
-    "Upgrade Whither. Nothing was changed.",
-  );
-}
-
-export function migrate(backend: Backend): Promise<void> {
-  return backend.db.transaction().execute(async (trx) => {
-    await backend.lockSchema(trx);
-    for (const migration of MIGRATIONS.slice(await formatOf(backend, trx))) {
-      for (const statement of migration(backend.types)) await sql.raw(statement).execute(trx);
-    }
-    await trx.updateTable("workspace").set({ format: FORMAT }).execute();
-  });
+export function visitOf([, user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs]: VisitRow): Visit {
+  return { user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs };
 }

@@ -1,4 +1,5 @@
-import { VISIT_COLUMNS, VISIT_INDEX, type VisitRow } from "./schema.ts";
+import { VISIT_INDEX } from "./formats.ts";
+import { VISIT_COLUMNS, type VisitRow } from "./schema.ts";
 import { type PatientConnection, sqliteCode } from "./sqlite-driver.ts";
 
 const ROWS_PER_STATEMENT = 32;

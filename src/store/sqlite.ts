@@ -1,16 +1,14 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
-import { join } from "node:path";
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import Sqlite from "better-sqlite3";
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
-import { messageOf, WhitherError } from "../domain/errors.ts";
-import { type Backend, missingWorkspace } from "./backend.ts";
+import type { Backend } from "./backend.ts";
+import type { OpenOptions } from "./open.ts";
 import type { Tables, VisitRow } from "./schema.ts";
 import { DurableDriver, PatientConnection } from "./sqlite-driver.ts";
+import { openDatabase } from "./sqlite-file.ts";
 import { loadVisits } from "./sqlite-load.ts";
 
 export const IN_MEMORY = ":memory:";
-export const DATABASE_FILE = "whither.db";
 
 type TakeTurn = <T>(work: () => T | Promise<T>) => Promise<T>;
 
@@ -43,25 +41,9 @@ class SharingSaver extends SqliteSaver {
   }
 }
 
-function openFile(folder: string, create: boolean): Sqlite.Database {
-  const file = join(folder, DATABASE_FILE);
-  const exists = existsSync(file);
-  if (!exists && !create) throw missingWorkspace(folder);
-  try {
-    if (!exists) {
-      // SQLite gives its side files the mode of this one.
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      closeSync(openSync(file, "a", 0o600));
-    }
-    return new Sqlite(file, { timeout: 0 });
-  } catch (cause) {
-    const remedy = "Give --workspace a folder that you can write to.";
-    throw new WhitherError("workspace", `${folder} cannot hold a workspace (${messageOf(cause)}).`, remedy, { cause });
-  }
-}
-
-export function sqliteBackend(location: string, create: boolean): Backend {
-  const sqlite = location === IN_MEMORY ? new Sqlite(IN_MEMORY) : openFile(location, create);
+export function sqliteBackend(location: string, options: OpenOptions): Backend {
+  const { sqlite, discard } =
+    location === IN_MEMORY ? { sqlite: new Sqlite(IN_MEMORY) } : openDatabase(location, options);
   const connection = new PatientConnection(sqlite, location);
   const db = new Kysely<Tables>({
     dialect: {
@@ -101,6 +83,7 @@ export function sqliteBackend(location: string, create: boolean): Backend {
       });
     },
     bytes: () => takeTurn(() => pragma("page_count") * pragma("page_size")),
+    close: () => db.destroy().finally(discard),
     beyondReach: [],
   };
 }

@@ -1,7 +1,8 @@
 import { sql } from "kysely";
 import { formatInstant } from "../domain/time.ts";
 import type { Backend } from "./backend.ts";
-import { FORMAT, type Tables } from "./schema.ts";
+import { FORMAT } from "./formats.ts";
+import type { Tables } from "./schema.ts";
 import type { Status } from "./store.ts";
 
 export async function statusOf(backend: Backend): Promise<Status> {
@@ -30,7 +31,7 @@ export async function statusOf(backend: Backend): Promise<Status> {
     ...counts,
     from: fromMs === null ? null : formatInstant(fromMs),
     to: toMs === null ? null : formatInstant(toMs),
-    listedPlaces: await rowsIn("places"),
+    listedPlaces: await rowsIn("listings", "distinct place_id"),
     lessons: await rowsIn("lessons"),
     fitted: fitted.map(({ kind, reach_ms }) => ({ kind, reach: new Date(reach_ms).toJSON() })),
     predictions,

@@ -2,6 +2,7 @@ import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import type { Fitted } from "../domain/fitted.ts";
 import type { Lesson } from "../domain/lesson.ts";
 import type { PackedVisits, PlaceEntry, Visit } from "../domain/visit.ts";
+import type { Holdings } from "./holdings.ts";
 
 /** How far each part of a workspace has been written. Every number only grows, in commit order. */
 export interface Revision {
@@ -10,7 +11,10 @@ export interface Revision {
   visits: number;
   places: number;
   lessons: number;
+  /** Grows when a lesson is removed or rewritten: readers then read all lessons again. */
+  unlearned: number;
   fitted: number;
+  imports: number;
 }
 
 /** Rows written after one revision number, up to and including another. */
@@ -27,6 +31,10 @@ export interface StoredPrediction {
   atMs: number | null;
   topology: string;
   createdMs: number;
+  /** The program that made it, if that prunes its own runs. */
+  madeBy?: string | null;
+  /** A run whose state was edited is a what-if, and never the prediction that was made. */
+  edited?: boolean;
   /** The prediction as JSON, or null while its run is paused or unfinished. */
   result: unknown;
 }
@@ -36,12 +44,35 @@ export interface Written {
   duplicates: number;
 }
 
+/** What an import is made from, besides its visits. */
+export interface ImportSource {
+  files: string[];
+  /** The time zone that was named. Times that are typed later for these users are read in it. */
+  zone?: string | undefined;
+  places?: PlaceEntry[];
+  /** What to do about stored visits that these retell at other times or places. The default is to stop. */
+  retold?: "stop" | "replace" | "keep-both" | undefined;
+  madeMs?: number;
+}
+
+/** Each visit that was given is imported, a duplicate, or extends a stored stay. */
+export interface Imported extends Written {
+  id: string;
+  extended: number;
+  /** The stored visits that were removed because they were retold. */
+  replaced: number;
+  /** The duplicates whose offset from UTC is not the stored one. */
+  differing: number;
+}
+
 /** A prediction goes if it fails either test. */
 export interface Retention {
   /** Those made before this time go. */
   beforeMs?: number;
   /** All but this many of the newest go. */
   keep?: number;
+  /** Only this maker's runs are counted or removed. */
+  madeBy?: string;
 }
 
 /** What `forget` removed. Other users' rows count where they mentioned a place that only this user visited. */
@@ -96,8 +127,16 @@ export interface Store {
 
   /** Writes all the batches and the place table, or nothing if the source throws. */
   addVisits(batches: AsyncIterable<Visit[]> | Iterable<Visit[]>, places?: PlaceEntry[]): Promise<Written>;
-  /** Pages in time order, ties in import order. */
-  visits(span: Span): AsyncIterable<Visit[]>;
+  /** The same as a recorded import, which recognises visits that are told again and can be undone. */
+  importVisits(batches: AsyncIterable<Visit[]> | Iterable<Visit[]>, source: ImportSource): Promise<Imported>;
+  /** Pages in time order, ties in import order: everyone's, or one user's. */
+  visits(span: Span, user?: string): AsyncIterable<Visit[]>;
+  /** A user's visits that start or go on between two instants. */
+  visitsNear(user: string, fromMs: number, toMs: number): Promise<Visit[]>;
+  /** Whether there is a visit or a run of theirs. */
+  hasUser(user: string): Promise<boolean>;
+  /** The time zone that was last named for each user. */
+  zones(): Promise<Map<string, string>>;
   places(): Promise<PlaceEntry[]>;
   /** The visited places whose ids match an SQL LIKE pattern, in the order in which they were first written. */
   placeIds(like: string): Promise<string[]>;
@@ -111,6 +150,8 @@ export interface Store {
   addLessons(lessons: Lesson[]): Promise<void>;
   /** In the order written. */
   lessons(span: Span): Promise<Lesson[]>;
+  /** False if there is no such lesson. */
+  removeLesson(id: string): Promise<boolean>;
 
   /** Replaces what was fitted of each kind, all at once. */
   saveFitted(fitted: Fitted[]): Promise<void>;
@@ -120,10 +161,14 @@ export interface Store {
   savePredictions(predictions: StoredPrediction[]): Promise<void>;
   /** Sets a saved prediction's result. False if it has been forgotten or pruned meanwhile: it is not written back. */
   finishPrediction(id: string, result: unknown): Promise<boolean>;
+  markEdited(id: string): Promise<void>;
+  /** Replaces a run's transcript, and adds to the record of whose data it holds. A run that is gone gets neither. */
+  saveTranscript(id: string, transcript: unknown, holds: Holdings): Promise<void>;
+  transcript(id: string): Promise<unknown>;
   /** Finished predictions in the order of their making, all or one user's. */
   predictions(user?: string): AsyncIterable<StoredPrediction[]>;
   prediction(id: string): Promise<StoredPrediction | undefined>;
-  /** The finished prediction made last for this user and time. */
+  /** The finished prediction made last for this user and time, of those that were not edited. */
   latestPrediction(user: string, atMs: number | null): Promise<StoredPrediction | undefined>;
 
   /** Chat replies and embeddings by a hash of their request. */

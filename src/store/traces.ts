@@ -31,7 +31,7 @@ export interface Traces {
 
 async function distinctWords(trx: Database, column: (typeof WORD_COLUMNS)[number], user?: string): Promise<string[]> {
   const visits = trx.selectFrom("visits").$if(user !== undefined, (all) => all.where("user_id", "=", user!));
-  const listed = trx.selectFrom("places").where("place_id", "in", visits.select("place_id"));
+  const listed = trx.selectFrom("listings").where("place_id", "in", visits.select("place_id"));
   const rows = await visits
     .select(`${column} as word`)
     .union(listed.select(`${column} as word`))
@@ -49,7 +49,7 @@ export async function dropVisits(trx: Database, user: string): Promise<Traces & 
   for (const column of WORD_COLUMNS) surviving.push(numDeletedRows > 0 ? await distinctWords(trx, column) : []);
   for (const [at, words] of surviving.entries()) for (const word of words) own[at]!.delete(word);
   const places = [...own[0]!];
-  for (const chunk of chunksOf(places)) await trx.deleteFrom("places").where("place_id", "in", chunk).execute();
+  for (const chunk of chunksOf(places)) await trx.deleteFrom("listings").where("place_id", "in", chunk).execute();
 
   // A name such as "Home" may live on inside another's "Home (private)". Then it gives nothing away by itself.
   const shared = new Set(surviving.flat());

@@ -1,9 +1,8 @@
 import { sql } from "kysely";
-import type { PlaceEntry, Visit } from "../domain/visit.ts";
+import type { Visit } from "../domain/visit.ts";
 import type { Backend } from "./backend.ts";
 import { type Database, rowOf, VISIT_COLUMNS, type VisitRow, visitOf } from "./schema.ts";
 import type { Span, Written } from "./store.ts";
-import { chunksOf } from "./write.ts";
 
 /** A span up to this size is read in one go by its key. A larger one is paged along the time index. */
 export const PAGE_VISITS = 200_000;
@@ -23,8 +22,11 @@ export async function insertVisits(
   return { imported, duplicates: seq - last - imported };
 }
 
-export async function* visitPages(backend: Backend, { after, upTo }: Span): AsyncIterable<Visit[]> {
-  const all = backend.db.selectFrom("visits").select(VISIT_COLUMNS);
+export async function* visitPages(backend: Backend, { after, upTo }: Span, user?: string): AsyncIterable<Visit[]> {
+  const all = backend.db
+    .selectFrom("visits")
+    .select(VISIT_COLUMNS)
+    .$if(user !== undefined, (rows) => rows.where("user_id", "=", user!));
   if (upTo - after <= PAGE_VISITS) {
     const rows = await backend.visitRows(
       all.where("seq", ">", after).where("seq", "<=", upTo).orderBy("seq").compile(),
@@ -44,34 +46,15 @@ export async function* visitPages(backend: Backend, { after, upTo }: Span): Asyn
   }
 }
 
-const DETAILS = ["lat", "lon", "category", "name"] as const;
-
-/** What a later table says replaces what an earlier one said. Returns whether anything changed. */
-export async function upsertPlaces(trx: Database, places: PlaceEntry[]): Promise<boolean> {
-  const merged = (column: string) => sql<never>`coalesce(excluded.${sql.ref(column)}, places.${sql.ref(column)})`;
-  const differs = DETAILS.map((column) => sql`${merged(column)} is distinct from places.${sql.ref(column)}`);
-  let changed = false;
-  for (const chunk of chunksOf([...new Map(places.map((entry) => [entry.place, entry])).values()])) {
-    const { numInsertedOrUpdatedRows } = await trx
-      .insertInto("places")
-      .values(chunk.map(({ place, lat, lon, category, name }) => ({ place_id: place, lat, lon, category, name })))
-      .onConflict((conflict) =>
-        conflict
-          .column("place_id")
-          .doUpdateSet(Object.fromEntries(DETAILS.map((column) => [column, merged(column)])))
-          .where(sql<boolean>`${sql.join(differs, sql` or `)}`),
-      )
-      .executeTakeFirstOrThrow();
-    changed ||= Boolean(numInsertedOrUpdatedRows);
+export async function hasUser(db: Database, user: string): Promise<boolean> {
+  for (const table of ["predictions", "visits"] as const) {
+    if (await db.selectFrom(table).select("seq").where("user_id", "=", user).limit(1).executeTakeFirst()) return true;
   }
-  return changed;
+  return false;
 }
 
-export function selectPlaces(db: Database): Promise<PlaceEntry[]> {
-  return db.selectFrom("places").select("place_id as place").select(DETAILS).orderBy("place_id").execute();
-}
-
-export async function selectPlaceIds(db: Database, like: string): Promise<string[]> {
-  const matching = db.selectFrom("visits").select("place_id").where("place_id", "like", like).groupBy("place_id");
-  return (await matching.orderBy(sql`min(seq)`).execute()).map((row) => row.place_id);
+export async function visitsNear(backend: Backend, user: string, fromMs: number, toMs: number): Promise<Visit[]> {
+  const own = backend.db.selectFrom("visits").select(VISIT_COLUMNS).where("user_id", "=", user);
+  const near = own.where("at_ms", "<=", toMs).where(sql<number>`coalesce(until_ms, at_ms)`, ">=", fromMs);
+  return (await backend.visitRows(near.orderBy("at_ms").orderBy("seq").compile())).map(visitOf);
 }

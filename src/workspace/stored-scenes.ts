@@ -9,9 +9,9 @@ import type { Revision, Store } from "../store/store.ts";
 import { readHistory } from "./read-history.ts";
 import { WorkspaceData } from "./workspace-data.ts";
 
-const UNREAD: Revision = { epoch: -1, visits: 0, places: -1, lessons: 0, fitted: -1 };
+const UNREAD: Revision = { epoch: -1, visits: 0, places: -1, lessons: 0, unlearned: -1, fitted: -1, imports: 0 };
 
-/** Keeps a workspace's knowledge in memory, and catches up with whatever any process has written since. */
+/** Keeps a workspace's data in memory, and catches up with whatever any process has written since. */
 export class StoredScenes implements Scenes {
   readonly #store: Store;
   #data = new WorkspaceData(new History());
@@ -22,7 +22,7 @@ export class StoredScenes implements Scenes {
     this.#store = store;
   }
 
-  /** The knowledge, with every write that had been acknowledged when this was called. */
+  /** The data, with every write that had been acknowledged when this was called. */
   async current(): Promise<WorkspaceData> {
     if (!isDeepStrictEqual(await this.#store.revision(), this.#read)) {
       await this.#readers.run(this.#store, () => this.#catchUp());
@@ -45,8 +45,10 @@ export class StoredScenes implements Scenes {
     const read = isFresh ? UNREAD : this.#read;
     const held = this.#data;
     const fitted = latest.fitted === read.fitted ? held.fitted : await store.fitted();
-    const lessons =
-      latest.lessons > read.lessons ? await store.lessons({ after: read.lessons, upTo: latest.lessons }) : [];
+    const relearns = latest.unlearned !== read.unlearned;
+    const after = relearns ? 0 : read.lessons;
+    const lessons = latest.lessons > after ? await store.lessons({ after, upTo: latest.lessons }) : [];
+    const zones = latest.imports === read.imports ? [] : await store.zones();
 
     const history = isFresh ? await readHistory(store, latest) : held.history;
     if (!isFresh && latest.visits > read.visits) {
@@ -55,7 +57,8 @@ export class StoredScenes implements Scenes {
       for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) pages.push(page);
       history.add(pages.flat());
     }
-    const memory = isFresh ? new ReflectiveMemory() : held.memory;
+    for (const [user, zone] of zones) history.zones.set(user, zone);
+    const memory = relearns ? new ReflectiveMemory() : held.memory;
     memory.add(lessons);
     this.#data = new WorkspaceData(history, memory, fitted);
     this.#read = latest;

@@ -9,7 +9,7 @@ import { expect, test } from "vitest";
 import { seededRandom } from "../../src/collections/random.ts";
 import { importFiles } from "../../src/import/import-files.ts";
 import { openStore, withStore } from "../../src/store/open.ts";
-import { DATABASE_FILE } from "../../src/store/sqlite.ts";
+import { DATABASE_FILE } from "../../src/store/sqlite-file.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { allVisits, visit } from "./samples.ts";
@@ -25,7 +25,7 @@ async function trial() {
   const script = join(folder, "writer.mjs");
   symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
   buildSync({
-    entryPoints: ["test/data/store/writer.ts"],
+    entryPoints: ["test/store/writer.ts"],
     outfile: script,
     bundle: true,
     format: "esm",

@@ -1,5 +1,17 @@
 export function visit(user, place, atMs, more = {}) {
-  return { user, place, atMs, offsetMin: -300, lat: null, lon: null, category: null, name: null, trip: null, ...more };
+  return {
+    user,
+    place,
+    atMs,
+    offsetMin: -300,
+    lat: null,
+    lon: null,
+    category: null,
+    name: null,
+    trip: null,
+    untilMs: null,
+    ...more,
+  };
 }
 
 export function lesson(id, user, more = {}) {
@@ -8,7 +20,17 @@ export function lesson(id, user, more = {}) {
 }
 
 export function prediction(id, user, more = {}) {
-  return { id, user, atMs: 1000, topology: "full", createdMs: 1, result: { id, user, places: [] }, ...more };
+  return {
+    id,
+    user,
+    atMs: 1000,
+    topology: "full",
+    createdMs: 1,
+    madeBy: null,
+    edited: false,
+    result: { id, user, places: [] },
+    ...more,
+  };
 }
 
 export async function allVisits(store) {

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { generateCity } from "../../src/datasets/generated-city.ts";
 import { History } from "../../src/history/history.ts";
 import { openStore } from "../../src/store/open.ts";
-import { DATABASE_FILE } from "../../src/store/sqlite.ts";
+import { DATABASE_FILE } from "../../src/store/sqlite-file.ts";
 import { readHistory, SNAPSHOT_AFTER } from "../../src/workspace/read-history.ts";
 import { scratchFolder } from "../support/scratch.ts";
 

@@ -27,5 +27,5 @@ export function describeStatus(status: Status): string {
 }
 
 export const command = defineCommand("status", "describe a workspace").action(async (flags: CommonOptions) => {
-  printResult(flags, await withStore(flags.workspace, (store) => store.status()), describeStatus);
+  printResult(flags, await withStore(flags.workspace, (store) => store.status(), { readOnly: true }), describeStatus);
 });

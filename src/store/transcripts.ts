@@ -1,0 +1,25 @@
+import { constants, deflateRawSync, inflateRawSync } from "node:zlib";
+import { sql } from "kysely";
+import { joinHoldings } from "./holdings.ts";
+import type { Database } from "./schema.ts";
+import type { Store } from "./store.ts";
+
+export function transcriptMethods(db: Database): Pick<Store, "saveTranscript" | "transcript"> {
+  // Compiled once, as every stored prediction runs them.
+  const selectHolds = db.selectFrom("transcripts").select("holds").where("id", "=", "").compile();
+  const upsert =
+    sql`insert into transcripts (holds, bytes, id) select ${""}, ${""}, id from predictions where id = ${""}
+    on conflict (id) do update set holds = excluded.holds, bytes = excluded.bytes`.compile(db);
+  return {
+    async saveTranscript(id, transcript, holds) {
+      const [earlier] = (await db.executeQuery<{ holds: string }>({ ...selectHolds, parameters: [id] })).rows;
+      const all = earlier ? joinHoldings(JSON.parse(earlier.holds), holds) : holds;
+      const bytes = deflateRawSync(JSON.stringify(transcript), { level: constants.Z_BEST_SPEED });
+      await db.executeQuery({ ...upsert, parameters: [JSON.stringify(all), bytes, id] });
+    },
+    async transcript(id) {
+      const row = await db.selectFrom("transcripts").select("bytes").where("id", "=", id).executeTakeFirst();
+      return row?.bytes ? JSON.parse(inflateRawSync(row.bytes).toString()) : undefined;
+    },
+  };
+}
