@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 /** The dependencies of many files, those that must share a copy with them, and one that they use at another version. */
-const INLINED = /^(@langchain\/|kysely$|zod$|p-queue$|@hono\/zod-openapi$)/;
+const INLINED = /^(@langchain\/|langsmith$|kysely$|zod$|p-queue$|@hono\/zod-openapi$)/;
 const CHUNKS = "dist/src/cli/chunks";
 
 const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));

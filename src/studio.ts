@@ -4,12 +4,9 @@ import { topologyOf } from "../graphs/topologies/index.ts";
 import type { Topology } from "../graphs/topology.ts";
 import { modelsFromEnvironment } from "./chat/connect.ts";
 import { formatInstant } from "./domain/time.ts";
-import { turnTracingOff } from "./tracing/untraced.ts";
 import { DEMO_QUERY, openDemo } from "./workspace/demo.ts";
 import { loadTopology } from "./workspace/load-topology.ts";
 import { Whither } from "./workspace/whither.ts";
-
-turnTracingOff(process.env);
 
 const workspace = process.env.WHITHER_WORKSPACE || (existsSync(".whither") ? ".whither" : undefined);
 const models = modelsFromEnvironment(process.env);

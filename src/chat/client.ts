@@ -1,38 +1,47 @@
+import { type BaseMessage, coerceMessageLikeToMessage, HumanMessage } from "@langchain/core/messages";
+import type { RunnableConfig } from "@langchain/core/runnables";
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
+import { z } from "zod";
 import { getOrCreate } from "../collections/tally.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
-import type { Message, Prompt, Reading } from "../domain/prompt.ts";
-import { KeyedMutex } from "../runtime/keyed-mutex.ts";
+import type { ChatEvent, Prompt, Reading } from "../domain/prompt.ts";
 import { type Budget, tokenBudget } from "./budget.ts";
-import { Conversations, type Result } from "./conversation.ts";
-import { Fault } from "./faults.ts";
-import { cacheKey, memoryCache, type ReplyCache } from "./reply-cache.ts";
+import { Completions } from "./completion.ts";
+import { type ChatOutcome, converse, type Exchange, plainMessages, replay, toolRequestOf } from "./conversation.ts";
+import { embedText } from "./embedding.ts";
+import { type ChatModel, chatModelSchema, embeddingModelSchema, modelName, type Sampling } from "./model.ts";
+import { identityOf, Replies, type UnsentPrompt } from "./replies.ts";
+import { memoryCache, type ReplyCache } from "./reply-cache.ts";
 import { Sender } from "./sender.ts";
 import { type ModelSettings, type ModelSettingsInput, modelSettingsSchema } from "./settings.ts";
-import { estimateTokens, Ledger, type Tokens, type Usage } from "./usage.ts";
+import { runTools } from "./tools.ts";
+import { Ledger, type Tokens, type Usage } from "./usage.ts";
 
-export interface Asking {
-  /** Whose account the tokens go to. */
+export type { UnsentPrompt };
+
+export interface Asking extends Sampling {
+  /** Whose account the tokens go to, and the name and tag of the LangChain call. */
   agent: string;
-  /** The chat model. The default is the agent's. */
-  model?: string | undefined;
+  /** The default is the agent's. */
+  model?: ChatModel | undefined;
   /** Everyone whose data the request holds, peers too. */
   users: string[];
   /** Any object that all the requests of one prediction share. */
   run?: object | undefined;
   signal?: AbortSignal | undefined;
-  /** Streams the reply. After a retry or a repair the text starts again. */
+  /** The node's config. Without it no callback or trace sees the call. */
+  config?: RunnableConfig | undefined;
+  /** Which of several answers to one prompt this is. Each is cached apart. */
+  sample?: number | undefined;
+  /** What the model may call before it answers. They run again for a cached reply, which serves only if they agree. */
+  tools?: StructuredToolInterface[] | undefined;
+  onEvent?: ((event: ChatEvent) => void) | undefined;
   onToken?: ((text: string) => void) | undefined;
 }
 
 /** A value, or why there is none. `tokens` is what the answer took when it was first given, cached or not. */
-export type Answer<T> = Reading<T> & { model: string; tokens: number; repairs: number };
-
-/** A request that a dry run did not send. */
-export interface UnsentPrompt extends Tokens {
-  agent: string;
-  model: string;
-  messages: Message[];
-}
+export type Answer<T> = Reading<T> & Tokens & { model: string; tokens: number; repairs: number };
 
 export interface ClientParts {
   apiKey?: string | undefined;
@@ -42,45 +51,74 @@ export interface ClientParts {
   onUnsent?: ((prompt: UnsentPrompt) => void) | undefined;
 }
 
-/** What the cache holds. */
-type Outcome<Raw> = Result<Raw> & { tokens: number };
+const modelsSchema = z.object({
+  model: chatModelSchema.optional(),
+  agentModels: z.record(z.string(), chatModelSchema).default({}),
+  embeddingModel: embeddingModelSchema.optional(),
+});
+
+/** The settings, with a LangChain object allowed wherever they have a model's name. */
+export type ModelChoices = Omit<ModelSettingsInput, keyof typeof modelsSchema.shape> & z.input<typeof modelsSchema>;
+
+/** Samples at a temperature of 0 would all be the same. */
+const SAMPLING_TEMPERATURE = 0.7;
+/** Room in a reply for the calls of tools. */
+const TOOL_CALL_TOKENS = 256;
 
 /**
- * Chat and embedding models behind an OpenAI-compatible server. A model that fails gives an answer with a `fault`;
- * only a refused key, an unknown model, a spent budget and an abort throw.
+ * Chat and embedding models, named or given as LangChain objects, behind one cache, budget and usage report. A model
+ * that fails gives an answer with a `fault`; only a refused key, an unknown model, a spent budget and an abort throw.
  *
  * @example
  * const client = new ModelClient({ model: "llama3.2", baseUrl: "http://127.0.0.1:11434/v1" }, { cache: store });
  * const answer = await client.ask(prompt, { agent: "intention", users: ["349"] });
  */
 export class ModelClient {
+  /** Plain JSON, in which an object stands as its name. */
   readonly settings: ModelSettings;
-  readonly #parts: ClientParts;
-  readonly #cache: ReplyCache;
+  readonly #models: z.output<typeof modelsSchema>;
+  readonly #apiKey: string | undefined;
   readonly #sender: Sender;
-  readonly #conversations: Conversations;
+  readonly #completions: Completions;
+  readonly #replies: Replies;
   readonly #ledger: Ledger;
-  /** Equal requests take turns, so that the second finds the first one's reply in the cache. */
-  readonly #mutex = new KeyedMutex<string>();
-  readonly #unsent = new Set<string>();
   readonly #priorities = new WeakMap<object, number>();
   #lowestPriority = 0;
 
-  constructor(settings: ModelSettingsInput, parts: ClientParts = {}) {
-    this.settings = parseInput(modelSettingsSchema, settings, "The model configuration");
-    const { budgetTokens, prices } = this.settings;
+  constructor(choices: ModelChoices, parts: ClientParts = {}) {
+    this.#models = parseInput(modelsSchema, choices, "The model configuration");
+    const { model, agentModels, embeddingModel } = this.#models;
+    const names = {
+      model: model && modelName(model),
+      agentModels: Object.fromEntries(Object.entries(agentModels).map(([agent, own]) => [agent, modelName(own)])),
+      embeddingModel: embeddingModel && modelName(embeddingModel),
+    };
+    this.settings = parseInput(modelSettingsSchema, { ...choices, ...names }, "The model configuration");
+    const { budgetTokens, prices, mode } = this.settings;
     const budget = parts.budget ?? (budgetTokens === undefined ? undefined : tokenBudget(budgetTokens));
-    this.#parts = parts;
-    this.#cache = parts.cache ?? memoryCache();
-    this.#sender = new Sender(this.settings, parts.apiKey, budget);
-    this.#conversations = new Conversations(this.settings, this.#sender, parts.apiKey);
+    this.#apiKey = parts.apiKey;
+    this.#sender = new Sender(this.settings, budget);
+    this.#completions = new Completions(this.settings, this.#sender, parts.apiKey);
     this.#ledger = new Ledger(prices);
+    this.#replies = new Replies(mode, parts.cache ?? memoryCache(), this.#ledger, parts.onUnsent);
+  }
+
+  /** Whether `settings` says everything, so that another process can make the same client. */
+  get isPortable(): boolean {
+    const { model, agentModels, embeddingModel } = this.#models;
+    return [model, embeddingModel, ...Object.values(agentModels)].every((one) => typeof one !== "object");
   }
 
   /** The agent's chat model, if there is one: its own in the settings, else in its topology, else the common one. */
-  modelFor(agent: string, topologyModels: Record<string, string> = {}): string | undefined {
-    const { agentModels, model } = this.settings;
+  chatModelFor(agent: string, topologyModels: Record<string, ChatModel> = {}): ChatModel | undefined {
+    const { agentModels, model } = this.#models;
     return [agentModels, topologyModels].find((models) => Object.hasOwn(models, agent))?.[agent] ?? model;
+  }
+
+  /** The name of that model. */
+  modelFor(agent: string, topologyModels?: Record<string, ChatModel>): string | undefined {
+    const model = this.chatModelFor(agent, topologyModels);
+    return model && modelName(model);
   }
 
   /** How many predictions to keep under way so that every slot is busy, though many of them ask nothing. */
@@ -98,90 +136,119 @@ export class ModelClient {
     for (const row of usage) this.#ledger.add(row.agent, row.model, row);
   }
 
+  /** The tool loop. Each round is cached by all that the model has seen, the tools' results included. */
   async ask<T>(prompt: Prompt<T>, asking: Asking): Promise<Answer<T>> {
-    const { model = this.modelFor(asking.agent) } = asking;
-    if (!model) throw new WhitherError("invalid-input", `No model is named for ${asking.agent}.`, "Give --model.");
-    const { baseUrl, replySchema } = this.settings;
-    const { messages, schema, maxReplyTokens } = prompt;
-    const request = { baseUrl, model, messages, schema, replySchema, maxReplyTokens };
-    const line = { model, signal: asking.signal, onToken: asking.onToken, priority: this.#priorityOf(asking) };
-    const outcome = await this.#once(request, asking, () =>
-      this.#metered(model, asking, (onSpent) => this.#conversations.hold(prompt, { ...line, onSpent })),
-    );
-    const reading = "raw" in outcome ? prompt.read(outcome.raw) : { fault: outcome.fault };
-    return { ...reading, model, tokens: outcome.tokens, repairs: outcome.repairs };
+    const first = this.#exchangeOf(prompt, asking);
+    const totals = { model: modelName(first.model), tokens: 0, inputTokens: 0, outputTokens: 0, repairs: 0 };
+    for (let exchange = first, round = 1; ; round++) {
+      const outcome = await this.#outcomeOf(exchange, asking);
+      totals.tokens += outcome.tokens;
+      totals.outputTokens += outcome.outputTokens ?? 0;
+      totals.inputTokens = totals.tokens - totals.outputTokens;
+      totals.repairs += outcome.repairs;
+      const request = toolRequestOf(outcome);
+      if (!request) return { ...("raw" in outcome ? prompt.read(outcome.raw) : { fault: outcome.fault }), ...totals };
+      const messages: BaseMessage[] = [
+        ...exchange.messages,
+        request,
+        ...(await runTools(request.tool_calls!, exchange)),
+      ];
+      const mayCallTools = round < this.settings.toolRounds;
+      if (!mayCallTools) messages.push(new HumanMessage("Call no more tools. Answer now, in the form asked for."));
+      exchange = { ...exchange, messages, mayCallTools };
+    }
   }
 
   /** A vector of length 1, from the embedding model. */
   async embed(text: string, asking: Asking): Promise<Answer<number[]>> {
-    const { embeddingModel: model, embeddingBaseUrl: baseUrl = this.settings.baseUrl } = this.settings;
-    if (!model) throw new WhitherError("invalid-input", "No embedding model is named.", "Give --embedding-model.");
-    const request = { baseUrl, model, messages: [{ role: "user" as const, content: text }], maxReplyTokens: 0 };
-    const priority = this.#priorityOf(asking);
-    const { tokens, repairs, ...outcome } = await this.#once(request, asking, () =>
-      this.#metered(model, asking, async (onSpent) => {
-        const job = { model, baseUrl, texts: [text], maxReplyTokens: 0, signal: asking.signal, priority, onSpent };
-        const { vector } = await this.#sender.send({ ...job, send: ({ embed }, target) => embed(target, text) });
-        return { raw: vector, repairs: 0 };
-      }),
+    const { embeddingModel } = this.#models;
+    if (!embeddingModel)
+      throw new WhitherError("invalid-input", "No embedding model is named.", "Give --embedding-model.");
+    const model = modelName(embeddingModel);
+    const { embeddingBaseUrl = this.settings.baseUrl } = this.settings;
+    const isNamed = typeof embeddingModel === "string";
+    const messages = [{ role: "user" as const, content: text }];
+    const request = {
+      baseUrl: isNamed ? embeddingBaseUrl : identityOf(embeddingModel),
+      model,
+      messages,
+      maxReplyTokens: 0,
+    };
+    const target = { model, baseUrl: isNamed ? embeddingBaseUrl : undefined, apiKey: this.#apiKey };
+    const job = { target, ...this.#jobOf(model, asking) };
+    const { outcome } = await this.#replies.get(request, asking, () =>
+      embedText(embeddingModel, text, job, this.#sender),
     );
-    return { ...("raw" in outcome ? { value: outcome.raw } : outcome), model, tokens, repairs };
+    const { tokens, repairs } = outcome;
+    return {
+      ...("raw" in outcome ? { value: outcome.raw } : { fault: outcome.fault }),
+      model,
+      tokens,
+      inputTokens: tokens,
+      outputTokens: 0,
+      repairs,
+    };
+  }
+
+  #exchangeOf(prompt: Prompt<unknown>, asking: Asking): Exchange {
+    const { agent, sample, config = {}, onEvent, model = this.chatModelFor(agent) } = asking;
+    if (!model) throw new WhitherError("invalid-input", `No model is named for ${agent}.`, "Give --model.");
+    const { toolRounds, streamTokens } = this.settings;
+    const tools = toolRounds > 0 ? (asking.tools ?? []) : [];
+    const seed = asking.seed ?? this.settings.seed;
+    const sampling = Object.entries({
+      temperature:
+        asking.temperature ?? this.settings.temperature ?? (sample === undefined ? undefined : SAMPLING_TEMPERATURE),
+      // One seed would give every sample the same words.
+      seed: seed === undefined ? undefined : seed + (sample ?? 0),
+      reasoningEffort: asking.reasoningEffort ?? this.settings.reasoningEffort,
+    });
+    return {
+      ...this.#jobOf(modelName(model), asking),
+      model,
+      prompt: { ...prompt, maxReplyTokens: prompt.maxReplyTokens + (tools.length > 0 ? TOOL_CALL_TOKENS : 0) },
+      messages: prompt.messages.map(({ role, content }) => coerceMessageLikeToMessage([role, content])),
+      sampling: Object.fromEntries(sampling.filter(([, value]) => value !== undefined)),
+      tools,
+      mayCallTools: tools.length > 0,
+      config: {
+        callbacks: config.callbacks,
+        configurable: config.configurable,
+        runName: agent,
+        tags: [...(config.tags ?? []), agent],
+        metadata: { ...config.metadata, agent, prompt: prompt.name },
+      },
+      onEvent,
+      onToken: asking.onToken ?? (streamTokens && onEvent ? (text) => onEvent({ type: "token", text }) : undefined),
+    };
+  }
+
+  async #outcomeOf(exchange: Exchange, asking: Asking): Promise<ChatOutcome> {
+    const { model, prompt, sampling, tools = [] } = exchange;
+    const request = {
+      baseUrl: typeof model === "string" ? this.settings.baseUrl : identityOf(model),
+      model: modelName(model),
+      messages: plainMessages(exchange.messages),
+      schema: prompt.schema,
+      replySchema: this.settings.replySchema,
+      maxReplyTokens: prompt.maxReplyTokens,
+      ...sampling,
+      sample: asking.sample,
+      tools: tools.length > 0 ? tools.map((tool) => convertToOpenAITool(tool)) : undefined,
+    };
+    const send = () => converse(exchange, this.#completions, this.settings.repairs);
+    const { outcome, source } = await this.#replies.get(request, asking, send);
+    if (source !== "model") await replay(exchange, outcome, source === "cache");
+    return outcome;
   }
 
   /**
    * Earlier predictions go first, and a request of no prediction, such as for a lesson, before them all. Served in
    * turn, a whole batch would advance abreast, and a budget could be spent with no prediction finished.
    */
-  #priorityOf({ run }: Asking): number {
-    return run ? getOrCreate(this.#priorities, run, () => --this.#lowestPriority) : 0;
-  }
-
-  /** Answers from the cache where it can. A fault is cached too, but only so that an offline replay repeats it. */
-  #once<Raw>(
-    request: { model: string; messages: Message[]; maxReplyTokens: number },
-    { agent, users }: Asking,
-    send: () => Promise<Outcome<Raw>>,
-  ): Promise<Outcome<Raw>> {
-    const { model, messages, maxReplyTokens } = request;
-    const { mode } = this.settings;
-    const owners = [...new Set(users)].sort();
-    const key = cacheKey([request, owners]);
-    return this.#mutex.run(key, async () => {
-      const cached = (await this.#cache.reply(key)) as Outcome<Raw> | undefined;
-      if (cached && ("raw" in cached || mode === "offline")) {
-        this.#ledger.add(agent, model, { cached: 1 });
-        return cached;
-      }
-      if (mode === "offline") return { fault: "offline, and the reply is not cached", tokens: 0, repairs: 0 };
-      if (mode === "dry-run") {
-        if (!this.#unsent.has(key)) {
-          this.#unsent.add(key);
-          const inputTokens = estimateTokens(...messages.map(({ content }) => content));
-          this.#ledger.add(agent, model, { requests: 1, inputTokens, outputTokens: maxReplyTokens });
-          this.#parts.onUnsent?.({ agent, model, messages, inputTokens, outputTokens: maxReplyTokens });
-        }
-        return { fault: "dry run", tokens: 0, repairs: 0 };
-      }
-      const outcome = await send();
-      await this.#cache.saveReply(key, outcome, owners);
-      return outcome;
-    });
-  }
-
-  /** Counts the tokens of every request that `run` sends, and turns its Fault into an outcome. */
-  async #metered<Raw>(
-    model: string,
-    { agent }: Asking,
-    run: (onSpent: (spent: Tokens) => void) => Promise<Result<Raw>>,
-  ): Promise<Outcome<Raw>> {
-    let tokens = 0;
-    const result = await run((spent) => {
-      tokens += spent.inputTokens + spent.outputTokens;
-      this.#ledger.add(agent, model, { ...spent, requests: 1 });
-    }).catch((error: unknown) => {
-      if (!(error instanceof Fault)) throw error;
-      return { fault: error.message, repairs: 0 };
-    });
-    return { ...result, tokens };
+  #jobOf(model: string, { agent, run, config, signal = config?.signal }: Asking) {
+    const priority = run ? getOrCreate(this.#priorities, run, () => --this.#lowestPriority) : 0;
+    const onSpent = (spent: Tokens) => this.#ledger.add(agent, model, { ...spent, requests: 1 });
+    return { signal, priority, onSpent };
   }
 }

@@ -1,10 +1,9 @@
 import { WhitherError } from "../domain/errors.ts";
-import type { ClientParts, ModelClient } from "./client.ts";
+import type { ClientParts, ModelChoices, ModelClient } from "./client.ts";
 import type { ReplyCache } from "./reply-cache.ts";
-import type { ModelSettingsInput } from "./settings.ts";
 
 /** Which models to use, and how. The key defaults to OPENAI_API_KEY. */
-export type ModelOptions = ModelSettingsInput & Omit<ClientParts, "cache">;
+export type ModelOptions = ModelChoices & Omit<ClientParts, "cache">;
 
 /** Whether anything may be sent. A key or a server alone is not a request. */
 export function namesModel({ model, agentModels = {}, embeddingModel }: ModelOptions = {}): boolean {

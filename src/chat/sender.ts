@@ -1,23 +1,22 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import pRetry from "p-retry";
 import { WhitherError } from "../domain/errors.ts";
 import { type Budget, Purse } from "./budget.ts";
-import { classify, Fault } from "./faults.ts";
+import { classify, Fault, type Target } from "./faults.ts";
 import { type ModelSettings, OPENAI_URL } from "./settings.ts";
-import type * as Transport from "./transport.ts";
 import { estimateTokens, mostTokens, type Tokens } from "./usage.ts";
 
 export interface Job<Reply> {
-  model: string;
-  baseUrl: string;
+  target: Target;
   /** Everything that the server will count as input. */
   texts: string[];
   maxReplyTokens: number;
   signal: AbortSignal | undefined;
   /** Of the requests that are waiting, the one with the highest goes first. */
   priority: number;
-  send(transport: typeof Transport, target: Transport.Target): Promise<Reply>;
+  send(signal: AbortSignal): Promise<Reply>;
   /** Called once for each request sent, whatever came of it. */
   onSpent(tokens: Tokens): void;
 }
@@ -25,23 +24,22 @@ export interface Job<Reply> {
 /** The one place where requests leave: it holds the concurrency limit, the budget, the timeout and the retries. */
 export class Sender {
   readonly #settings: ModelSettings;
-  readonly #apiKey: string | undefined;
   readonly #purse: Purse | undefined;
   readonly #queue: PQueue;
   #refusal: WhitherError | undefined;
 
-  constructor(settings: ModelSettings, apiKey: string | undefined, budget: Budget | undefined) {
+  constructor(settings: ModelSettings, budget: Budget | undefined) {
     this.#settings = settings;
-    this.#apiKey = apiKey;
     this.#purse = budget && new Purse(budget);
     this.#queue = new PQueue({ concurrency: settings.concurrency });
   }
 
   /** Rejects with a Fault when the tries are used up, a WhitherError when going on is pointless, or the abort reason. */
   async send<Reply extends Partial<Tokens> & { text?: string }>(job: Job<Reply>): Promise<Reply> {
-    if (!this.#apiKey && job.baseUrl === OPENAI_URL) {
+    const { model, baseUrl, apiKey } = job.target;
+    if (!apiKey && baseUrl === OPENAI_URL) {
       const remedy = "Set OPENAI_API_KEY, or name your own server with --base-url.";
-      throw new WhitherError("model-refused", `There is no key for "${job.model}" at ${OPENAI_URL}.`, remedy);
+      throw new WhitherError("model-refused", `There is no key for "${model}" at ${OPENAI_URL}.`, remedy);
     }
     // A refusal stops what was queued behind it, but not a later run: the key or the model may have been mended.
     if (this.#queue.pending === 0) this.#refusal = undefined;
@@ -62,19 +60,19 @@ export class Sender {
   }
 
   async #try<Reply extends Partial<Tokens> & { text?: string }>(job: Job<Reply>): Promise<Reply> {
-    // Loading the OpenAI client takes longer than a keyless prediction, so it waits for the first request.
-    const transport = await import("./transport.ts");
     if (this.#refusal) throw this.#refusal;
-    const { model, baseUrl, texts, maxReplyTokens } = job;
+    const { target, texts, maxReplyTokens } = job;
     const settle = await this.#purse?.hold(mostTokens(texts) + maxReplyTokens);
     const timeout = new AbortController();
     const timer = setTimeout(() => timeout.abort(), this.#settings.timeoutMs);
     const signal = job.signal ? AbortSignal.any([job.signal, timeout.signal]) : timeout.signal;
-    const target = { model, baseUrl, apiKey: this.#apiKey, signal };
     const estimated = estimateTokens(...texts);
     let spent: Tokens = { inputTokens: estimated, outputTokens: maxReplyTokens };
     try {
-      const reply = await job.send(transport, target);
+      signal.throwIfAborted();
+      // A model object may ignore the signal.
+      const aborted = once(signal, "abort").then(() => Promise.reject(signal.reason));
+      const reply = await Promise.race([job.send(signal), aborted]);
       spent = {
         inputTokens: reply.inputTokens || estimated,
         outputTokens: reply.outputTokens || Math.min(maxReplyTokens, estimateTokens(reply.text ?? "")),

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { engineSchema } from "../domain/decisions.ts";
+import { modelNameSchema, samplingSchema } from "./model.ts";
 
 export const OPENAI_URL = "https://api.openai.com/v1";
-
-const modelName = z.string().trim().min(1).max(256);
 
 const serverUrl = z
   .url({ protocol: /^https?$/, error: "expected an http(s) URL such as http://127.0.0.1:11434/v1" })
@@ -12,18 +11,25 @@ const serverUrl = z
 
 /** How to reach models. It holds no secret, so it may be logged; the key travels apart. */
 export const modelSettingsSchema = z.strictObject({
-  model: modelName.optional().describe("The chat model. Without one no prompt is sent."),
+  model: modelNameSchema.optional().describe("The chat model. Without one no prompt is sent."),
   engine: engineSchema.optional().describe("How the agents decide. The default is the topology's."),
-  agentModels: z.record(z.string(), modelName).default({}).describe("Another chat model for some agents, by agent."),
+  agentModels: z
+    .record(z.string(), modelNameSchema)
+    .default({})
+    .describe("Another chat model for some agents, by agent."),
   baseUrl: serverUrl.default(OPENAI_URL).describe("An OpenAI-compatible server."),
-  embeddingModel: modelName.optional().describe("Embeds profiles and lessons, in place of the keyless vectors."),
+  embeddingModel: modelNameSchema
+    .optional()
+    .describe("Embeds notes, profiles and lessons, in place of the keyless vectors."),
   embeddingBaseUrl: serverUrl.optional().describe("The embedding model's server, if it is another."),
+  ...samplingSchema.shape,
   concurrency: z.int().min(1).max(1024).default(8).describe("Requests in flight at once."),
   // Node's fetch gives up after 300 s whatever we ask.
   timeoutMs: z.int().min(1).max(300_000).default(120_000).describe("How long one request may take."),
   retries: z.int().min(0).max(10).default(2).describe("Further tries after a 429, a 5xx or a timeout."),
   backoffMs: z.int().min(0).default(500).describe("The first wait between tries. It doubles."),
   repairs: z.int().min(0).max(5).default(1).describe("How often an unusable reply is sent back."),
+  toolRounds: z.int().min(0).max(20).default(4).describe("How often a model may call tools before it must answer."),
   replySchema: z
     .enum(["flat", "bounded", "none"])
     .default("flat")

@@ -39,13 +39,20 @@ export function mostTokens(texts: string[]): number {
   return texts.reduce((sum, text) => sum + Buffer.byteLength(text) + TEMPLATE_TOKENS, 0);
 }
 
+/** Null when the model has no price. */
+export function costUsd(spent: Tokens & { model: string }, prices: ModelSettings["prices"]): number | null {
+  if (!Object.hasOwn(prices, spent.model)) return null;
+  const { input, output } = prices[spent.model]!;
+  return (spent.inputTokens * input + spent.outputTokens * output) / 1e6;
+}
+
 /** Running totals by agent and model. */
 export class Ledger {
   readonly #rows = new Map<string, Omit<Usage, "costUsd">>();
-  readonly #prices: Map<string, ModelSettings["prices"][string]>;
+  readonly #prices: ModelSettings["prices"];
 
   constructor(prices: ModelSettings["prices"]) {
-    this.#prices = new Map(Object.entries(prices));
+    this.#prices = prices;
   }
 
   add(agent: string, model: string, change: Partial<Pick<Usage, "requests" | "cached" | keyof Tokens>>): void {
@@ -64,9 +71,7 @@ export class Ledger {
   rows(): Usage[] {
     return [...this.#rows.keys()].sort().map((key) => {
       const row = this.#rows.get(key)!;
-      const price = this.#prices.get(row.model);
-      const costUsd = price ? (row.inputTokens * price.input + row.outputTokens * price.output) / 1e6 : null;
-      return { ...row, costUsd };
+      return { ...row, costUsd: costUsd(row, this.#prices) };
     });
   }
 }

@@ -1,29 +1,40 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
-import type { ModelClient, UnsentPrompt } from "../chat/client.ts";
-import { type ModelOptions, namesModel } from "../chat/connect.ts";
-import { modelSettingsSchema } from "../chat/settings.ts";
+import type { ClientParts, ModelClient, UnsentPrompt } from "../chat/client.ts";
+import { namesModel } from "../chat/connect.ts";
+import { type ModelSettingsInput, modelSettingsSchema } from "../chat/settings.ts";
 import type { Usage } from "../chat/usage.ts";
-import { type Engine, engineSchema } from "../domain/decisions.ts";
+import { engineSchema } from "../domain/decisions.ts";
 import { WhitherError } from "../domain/errors.ts";
 import { counted, formatCount } from "../domain/wording.ts";
+import { tracingSchema } from "../tracing/destination.ts";
 import { decimalNumber, wholeNumber } from "./options.ts";
 import { printNote, printResult } from "./output.ts";
 
-type AsNamed =
-  | "model"
-  | "baseUrl"
-  | "embeddingModel"
-  | "embeddingBaseUrl"
-  | "concurrency"
-  | "retries"
-  | "repairs"
-  | "replySchema"
-  | "thinkingTokens";
+/** The settings whose flags have the same names. */
+const AS_NAMED = [
+  "model",
+  "baseUrl",
+  "engine",
+  "embeddingModel",
+  "embeddingBaseUrl",
+  "temperature",
+  "seed",
+  "reasoningEffort",
+  "concurrency",
+  "retries",
+  "repairs",
+  "toolRounds",
+  "replySchema",
+  "thinkingTokens",
+] as const;
+
+type AsNamed = (typeof AS_NAMED)[number];
+/** A command line can only name its models. */
+type ModelOptions = ModelSettingsInput & Pick<ClientParts, "onUnsent">;
 
 export interface ModelFlags extends Pick<ModelOptions, AsNamed> {
-  engine?: Engine;
   agentModel?: ModelOptions["agentModels"];
   price?: ModelOptions["prices"];
   timeout?: number;
@@ -63,17 +74,24 @@ export function withModelOptions(command: Command, { dryRun = false } = {}): Com
     )
     .option("--agent-model <agent=name>", "another chat model for one agent; repeatable", agentModel)
     .addOption(
-      new Option("--embedding-model <name>", "embeds profiles and lessons (default: keyless vectors)").env(
+      new Option("--embedding-model <name>", "embeds notes, profiles and lessons; hf:NAME runs in this process").env(
         "WHITHER_EMBEDDING_MODEL",
       ),
     )
     .option("--embedding-base-url <url>", "the embedding model's server, if it is another")
+    .option("--temperature <t>", "from 0 to 2 (default: 0, or 0.7 for a step with samples)", decimalNumber)
+    .addOption(
+      new Option("--reasoning-effort <level>", "how long a reasoning model thinks").choices(
+        modelSettingsSchema.shape.reasoningEffort.unwrap().options,
+      ),
+    )
     .option("--budget <tokens>", "stop before spending more; run again to go on", wholeNumber(0))
     .option("--price <model=in,out>", "US dollars per million tokens, to report cost; repeatable", price)
     .option("--concurrency <n>", `requests in flight (default: ${defaults.concurrency})`, wholeNumber(1))
     .option("--timeout <seconds>", `for one request (default: ${defaults.timeoutMs / 1000})`, decimalNumber)
     .option("--retries <n>", `after a 429, a 5xx or a timeout (default: ${defaults.retries})`, wholeNumber(0))
     .option("--repairs <n>", `how often an unusable reply is sent back (default: ${defaults.repairs})`, wholeNumber(0))
+    .option("--tool-rounds <n>", `how often a model may call tools (default: ${defaults.toolRounds})`, wholeNumber(0))
     .addOption(
       new Option("--reply-schema <form>", "the JSON Schema sent (default: flat)").choices(
         modelSettingsSchema.shape.replySchema.unwrap().options,
@@ -81,35 +99,40 @@ export function withModelOptions(command: Command, { dryRun = false } = {}): Com
     )
     .option("--thinking-tokens <n>", "extra reply tokens for a reasoning model", wholeNumber(0))
     .option("--offline", "replay cached replies, and send nothing");
+  // A command's own --seed seeds its model too.
+  if (!command.options.some(({ long }) => long === "--seed")) {
+    command.option("--seed <n>", "seeds the model's sampling", wholeNumber(0));
+  }
   if (dryRun)
     command.addOption(
       new Option("--dry-run", "print the prompts and an estimate, and send nothing").conflicts("offline"),
     );
-  return command.optionsGroup("Options:");
+  return withTracingOption(command.optionsGroup("Options:"));
 }
 
-function describeUnsent({ agent, model, messages, inputTokens }: UnsentPrompt): string {
+/** The flag sets the variable, which every graph reads, in this process and in those that it starts. */
+export function withTracingOption(command: Command): Command {
+  const option = new Option("--tracing <to>", "send traces, location history and all (env: WHITHER_TRACING)");
+  return command.addOption(option.choices(tracingSchema.options)).on("option:tracing", (to: string) => {
+    process.env.WHITHER_TRACING = to;
+  });
+}
+
+function describeUnsent({ agent, model, messages, inputTokens, cached }: UnsentPrompt): string {
   const lines = messages.map(({ role, content }) => `[${role}]\n${content}`);
-  return [`── ${agent} to ${model}, about ${counted(inputTokens, "token")}`, ...lines, ""].join("\n");
+  return [
+    `── ${agent} to ${model}, about ${counted(inputTokens, "token")}${cached ? " (cached)" : ""}`,
+    ...lines,
+    "",
+  ].join("\n");
 }
 
 /** The flags as `connectModels` and `Whither.open` take them. Set `streamTokens` where a trace is shown. */
 export function modelOptionsFrom(flags: ModelFlags, topology?: Topology): ModelOptions {
-  const {
-    model,
-    baseUrl,
-    engine,
-    embeddingModel,
-    embeddingBaseUrl,
-    concurrency,
-    retries,
-    repairs,
-    replySchema,
-    thinkingTokens,
-  } = flags;
+  // A variable that is set but empty names nothing.
+  const named = AS_NAMED.map((name) => [name, flags[name] === "" ? undefined : flags[name]]);
   const options: ModelOptions = {
-    ...{ model: model || undefined, baseUrl: baseUrl || undefined, embeddingModel: embeddingModel || undefined },
-    ...{ engine, embeddingBaseUrl, concurrency, retries, repairs, replySchema, thinkingTokens },
+    ...(Object.fromEntries(named) as Pick<ModelOptions, AsNamed>),
     agentModels: { ...topology?.models, ...flags.agentModel },
     prices: flags.price,
     budgetTokens: flags.budget,

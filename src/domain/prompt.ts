@@ -1,5 +1,5 @@
 export interface Message {
-  role: "system" | "user" | "assistant";
+  role: "system" | "user" | "assistant" | "tool";
   content: string;
 }
 
@@ -16,3 +16,12 @@ export interface Prompt<T> {
   maxReplyTokens: number;
   read(text: string): Reading<T>;
 }
+
+/** What passes between an agent and its model. Every prompt is followed by one reply, whether cached or failed. */
+export type ChatEvent =
+  /** `repair` is 0 for the first try, 1 for the first repair, and so on. */
+  | { type: "prompt"; name: string; model: string; messages: Message[]; repair: number }
+  /** After a retry the text starts again. */
+  | { type: "token"; text: string }
+  | { type: "reply"; text: string; tokens: number; cached: boolean; fault?: string }
+  | { type: "tool-call"; name: string; args: Record<string, unknown>; result: string };

@@ -26,7 +26,7 @@ async function setUp(script, settings = {}, parts = {}, serverOptions = {}) {
 describe.each([
   ["whole", undefined],
   ["streamed", () => {}],
-])("a %s reply", (_, onToken) => {
+])("a %s reply", (_, onEvent) => {
   const faults = [
     ["429", { status: 429 }, 3, /429/],
     ["500", { status: 500 }, 3, /500/],
@@ -46,7 +46,7 @@ describe.each([
 
   it.each(faults)("gives up on %s after a bounded number of tries", async (name, reply, tries, reason) => {
     const { client, server } = await setUp(() => reply, name.includes("hang") ? { timeoutMs: 1000 } : {});
-    expect((await client.ask(prompt(), { ...asking, onToken })).fault).toMatch(reason);
+    expect((await client.ask(prompt(), { ...asking, onEvent })).fault).toMatch(reason);
     expect(server.requests).toHaveLength(tries);
   });
 
@@ -54,7 +54,7 @@ describe.each([
     "recovers from %s",
     async (_, reply) => {
       const { client } = await setUp(({ index }) => (index === 0 ? reply : "yes"));
-      expect(await client.ask(prompt(), { ...asking, onToken })).toMatchObject({ value: true });
+      expect(await client.ask(prompt(), { ...asking, onEvent })).toMatchObject({ value: true });
     },
   );
 
@@ -67,7 +67,7 @@ describe.each([
   ])("stops at once on %j, with what was queued", async (reply, remedy) => {
     const { client, server } = await setUp(() => reply, { concurrency: 1 });
     const results = await Promise.allSettled(
-      ["a", "b", "c"].map((text) => client.ask(prompt(text), { ...asking, onToken })),
+      ["a", "b", "c"].map((text) => client.ask(prompt(text), { ...asking, onEvent })),
     );
     for (const { reason } of results) {
       expect(reason).toMatchObject({ code: "model-refused", message: expect.stringMatching(remedy) });
@@ -82,8 +82,8 @@ describe.each([
   it("is billed as the server counts it, by agent and model", async () => {
     const settings = { agentModels: { profiler: "big" }, prices: { big: { input: 2, output: 10 } } };
     const { client } = await setUp(() => ({ content: "yes", promptTokens: 500 }), settings);
-    await client.ask(prompt(), { ...asking, onToken });
-    await client.ask(prompt(), { ...asking, onToken, agent: "profiler" });
+    await client.ask(prompt(), { ...asking, onEvent });
+    await client.ask(prompt(), { ...asking, onEvent, agent: "profiler" });
     const counts = { requests: 1, cached: 0, inputTokens: 500, outputTokens: 1 };
     expect(client.usage()).toEqual([
       { agent: "intention", model: "m", ...counts, costUsd: null },
@@ -97,7 +97,7 @@ describe.each([
       abort.abort(new Error("enough"));
       return { hang: "mid-reply" };
     });
-    await expect(client.ask(prompt(), { ...asking, onToken, signal: abort.signal })).rejects.toThrow("enough");
+    await expect(client.ask(prompt(), { ...asking, onEvent, signal: abort.signal })).rejects.toThrow("enough");
     expect(server.requests).toHaveLength(1);
   });
 });
@@ -106,7 +106,9 @@ it("streams tokens, and reads past a model's thinking", async () => {
   const reply = "<think>Is it yes or is it no?</think> yes";
   const { client } = await setUp(() => reply);
   const tokens = [];
-  expect(await client.ask(prompt(), { ...asking, onToken: (text) => tokens.push(text) })).toMatchObject({
+  expect(
+    await client.ask(prompt(), { ...asking, onEvent: ({ type, text }) => type === "token" && tokens.push(text) }),
+  ).toMatchObject({
     value: true,
   });
   expect(tokens.length).toBeGreaterThan(1);
@@ -196,7 +198,8 @@ describe("the cache", () => {
     await client.ask({ ...prompt("a"), read: (value) => ({ value }) }, { ...asking, users: ["bo", "ann", "bo"] });
     await client.ask(prompt("b"), asking);
     expect(saved[0][2]).toEqual(["ann", "bo"]);
-    expect(JSON.stringify(saved).match(/Bearer [^"]*/g)).toEqual(["Bearer [key]", "Bearer [key]"]);
+    for (const row of saved)
+      expect(new Set(JSON.stringify(row).match(/Bearer [^"]*/g))).toEqual(new Set(["Bearer [key]"]));
   });
 });
 
@@ -253,7 +256,7 @@ it("sends nothing to LangSmith, whatever the environment says", async () => {
   vi.stubEnv("LANGSMITH_ENDPOINT", server.url);
   onTestFinished(() => vi.unstubAllEnvs());
   await client.ask(prompt("a"), asking);
-  await client.ask(prompt("b"), { ...asking, onToken: () => {} });
+  await client.ask(prompt("b"), { ...asking, onEvent: () => {} });
   await awaitAllCallbacks();
   expect(server.requests.map(({ text }) => text)).toEqual(["a", "b"]);
 });

@@ -45,6 +45,6 @@ export function scriptedModel(prefer: Preference = asListed): Script {
       "activity-lesson": lesson,
       "location-lesson": lesson,
     };
-    return JSON.stringify(replies[request.name]);
+    return JSON.stringify(replies[request.name]) ?? "";
   };
 }

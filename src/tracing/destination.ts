@@ -1,0 +1,41 @@
+import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
+import { z } from "zod";
+import { getOrCreate } from "../collections/tally.ts";
+import { messageOf, parseInput } from "../domain/errors.ts";
+
+/** Where traces are sent. `off` overrides WHITHER_TRACING. */
+export const tracingSchema = z.enum(["langsmith", "otlp", "off"]);
+export type Tracing = z.output<typeof tracingSchema>;
+
+export interface Destination {
+  /** The callback handler for one run. */
+  tracer(): BaseCallbackHandler;
+  flush(): Promise<void>;
+}
+
+const LOADERS = { langsmith: () => import("./langsmith.ts"), otlp: () => import("./otlp.ts") };
+const opened = new Map<Tracing, Promise<Destination>>();
+
+/** The destination that was asked for, by the option or else by WHITHER_TRACING. */
+export function destinationOf(option: Tracing | undefined): Promise<Destination> | undefined {
+  const asked = option ?? (process.env.WHITHER_TRACING || "off");
+  if (asked === "off") return undefined;
+  const name = parseInput(
+    tracingSchema,
+    asked,
+    option ? "The tracing option" : "WHITHER_TRACING",
+  ) as keyof typeof LOADERS;
+  // Spans wait in a batch whose timer does not keep the process alive.
+  if (opened.size === 0) process.once("beforeExit", flushTraces);
+  return getOrCreate(opened, name, async () => (await LOADERS[name]()).open());
+}
+
+/** Sends the traces that are still waiting. The next traced run reads the environment afresh. */
+export async function flushTraces(): Promise<void> {
+  const destinations = [...opened.values()];
+  opened.clear();
+  process.off("beforeExit", flushTraces);
+  const warn = (error: unknown) => process.emitWarning(`Traces could not be sent: ${messageOf(error)}`);
+  // One that could not be opened has failed its runs already.
+  await Promise.allSettled(destinations.map(async (destination) => (await destination).flush().catch(warn)));
+}
