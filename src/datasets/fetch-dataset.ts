@@ -1,11 +1,13 @@
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
-import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { messageOf, WhitherError } from "../domain/errors.ts";
 import type { Progress } from "../domain/fitted.ts";
 import { formatCount } from "../domain/wording.ts";
 import { Sources } from "../import/files/sources.ts";
+import { inPlainWords } from "../output/target.ts";
+import { makeOutputFolder } from "../output/write.ts";
 import type { PublicDataset, PublicFile } from "./catalogue.ts";
 
 export interface Fetched {
@@ -83,7 +85,7 @@ export async function fetchDataset(dataset: PublicDataset, folder: string, progr
   }
   if (wanted.length === 0) return fetched;
 
-  await mkdir(folder, { recursive: true });
+  makeOutputFolder(folder);
   const staging = await mkdtemp(join(folder, ".fetching-"));
   try {
     await download(dataset, join(staging, "download"), progress);
@@ -96,6 +98,8 @@ export async function fetchDataset(dataset: PublicDataset, folder: string, progr
     }
     for (const { name } of wanted) await rename(join(staging, name), join(folder, name));
     return fetched;
+  } catch (error) {
+    throw inPlainWords(error, folder);
   } finally {
     await rm(staging, { recursive: true, force: true });
   }

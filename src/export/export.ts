@@ -1,3 +1,4 @@
+import { WhitherError } from "../domain/errors.ts";
 import type { Prediction } from "../domain/prediction.ts";
 import { oneSpelling } from "../domain/spelling.ts";
 import { formatInstant, MINUTE_MS, type Moment } from "../domain/time.ts";
@@ -15,7 +16,7 @@ export interface ExportOptions {
 
 type Row<Column extends string> = Record<Column, string | number | null>;
 
-const VISIT_HEADER = ["user", "place", "at", "offset", "lat", "lon", "category", "name", "trip"] as const;
+const VISIT_HEADER = ["user", "place", "at", "offset", "lat", "lon", "category", "name", "trip", "until"] as const;
 const PREDICTION_HEADER = [
   "prediction",
   "user",
@@ -33,13 +34,18 @@ const PREDICTION_HEADER = [
 
 async function* written<Column extends string>(
   header: readonly Column[],
-  pages: AsyncIterable<Row<Column | "lat" | "lon">[]>,
-  format: ExportFormat,
+  pagesOf: (user: string | undefined) => AsyncIterable<Row<Column | "lat" | "lon">[]>,
+  store: Store,
+  { format = "csv", user: typed }: ExportOptions,
 ): AsyncIterable<string> {
+  const user = typed && oneSpelling(typed);
+  if (user !== undefined && !(await store.hasUser(user))) {
+    throw new WhitherError("not-found", `There is no user "${user}".`, "Give an id as it was imported.");
+  }
   if (format === "csv") yield csvLines([[...header]]);
   if (format === "geojson") yield '{"type":"FeatureCollection","features":[';
   let separator = "\n";
-  for await (const rows of pages) {
+  for await (const rows of pagesOf(user)) {
     if (format === "csv") yield csvLines(rows.map((row) => header.map((column) => row[column])));
     else if (format === "jsonl") yield rows.map((row) => `${JSON.stringify(row)}\n`).join("");
     else if (rows.length > 0) {
@@ -65,39 +71,36 @@ function formatLocal({ atMs, offsetMin }: Moment): string {
  * from the table of places.
  *
  * @example
- * await pipeline(exportVisits(store, { user: "349" }), createWriteStream("visits.csv"));
+ * await writeOutput("backup.csv", exportVisits(store, { user: "349" }), { kind: VISITS_EXPORT });
  */
-export function exportVisits(store: Store, { format = "csv", user: typed }: ExportOptions = {}): AsyncIterable<string> {
-  const only = typed && oneSpelling(typed);
-  async function* pages() {
+export function exportVisits(store: Store, options: ExportOptions = {}): AsyncIterable<string> {
+  async function* pages(only: string | undefined) {
     const listed = new Map((await store.places()).map((entry) => [entry.place, entry]));
-    for await (const page of store.visits({ after: 0, upTo: (await store.revision()).visits })) {
-      yield page
-        .filter(({ user }) => only === undefined || user === only)
-        .map((visit) => {
-          const { user, place, offsetMin: offset, trip } = visit;
-          const entry = listed.get(place) ?? visit;
-          const { lat, lon } = visit.lat === null ? entry : visit;
-          const [category, name] = [visit.category ?? entry.category, visit.name ?? entry.name];
-          return { user, place, at: formatLocal(visit), offset, lat, lon, category, name, trip };
-        });
+    for await (const page of store.visits({ after: 0, upTo: (await store.revision()).visits }, only)) {
+      yield page.map((visit) => {
+        const { user, place, offsetMin: offset, trip, untilMs } = visit;
+        const until = untilMs == null ? null : formatLocal({ atMs: untilMs, offsetMin: offset });
+        const entry = listed.get(place) ?? visit;
+        const { lat, lon } = visit.lat === null ? entry : visit;
+        const [category, name] = [visit.category ?? entry.category, visit.name ?? entry.name];
+        return { user, place, at: formatLocal(visit), offset, lat, lon, category, name, trip, until };
+      });
     }
   }
-  return written(VISIT_HEADER, pages(), format);
+  return written(VISIT_HEADER, pages, store, options);
 }
 
 /**
  * A workspace's finished predictions, with a row or a point for each ranked place.
  *
  * @example
- * await pipeline(exportPredictions(store, { format: "geojson" }), createWriteStream("next.geojson"));
+ * await pipeline(exportPredictions(store, { format: "geojson" }), process.stdout);
  */
-export function exportPredictions(store: Store, { format = "csv", user }: ExportOptions = {}): AsyncIterable<string> {
-  async function* pages() {
-    for await (const page of store.predictions(user && oneSpelling(user)))
-      yield page.flatMap(({ result }) => rowsOf(result as Prediction));
+export function exportPredictions(store: Store, options: ExportOptions = {}): AsyncIterable<string> {
+  async function* pages(user: string | undefined) {
+    for await (const page of store.predictions(user)) yield page.flatMap(({ result }) => rowsOf(result as Prediction));
   }
-  return written(PREDICTION_HEADER, pages(), format);
+  return written(PREDICTION_HEADER, pages, store, options);
 }
 
 function rowsOf({ id: prediction, user, at, topology, places }: Prediction) {

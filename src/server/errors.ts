@@ -14,6 +14,7 @@ const STATUSES = {
   forbidden: 403,
   "not-found": 404,
   "not-trained": 409,
+  overlap: 409,
   "limit-exceeded": 413,
   "not-json": 415,
   busy: 429,

@@ -73,3 +73,18 @@ test.each(EXPORT_FORMATS)("an export in %s is known for its kind, and a person's
   };
   expect(kindsOf(own[format])).toEqual([false, false]);
 });
+
+test("a stay's end is exported on its own clock", async () => {
+  const store = await opened(":memory:");
+  await store.addVisits([[visit("a", "p", 1_500_000_000_000, { offsetMin: 60, untilMs: 1_500_003_600_000 })]]);
+  const row = JSON.parse(await text(exportVisits(store, { format: "jsonl" })));
+  expect([row.at, row.until]).toEqual(["2017-07-14T03:40:00+01:00", "2017-07-14T04:40:00+01:00"]);
+});
+
+test.each([exportVisits, exportPredictions])("an unknown user is refused before anything is written", async (read) => {
+  const store = await opened(":memory:");
+  await store.addVisits([visits]);
+  for (const user of ["typo", ""]) {
+    await expect(read(store, { user })[Symbol.asyncIterator]().next()).rejects.toThrow(`There is no user "${user}"`);
+  }
+});

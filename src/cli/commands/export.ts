@@ -18,11 +18,15 @@ export const command = defineCommand("export", "write out the visits, or the sto
   .option("--out <file>", "write to a file that only you can read, and not to stdout")
   .option("--overwrite", "replace a file that is not an earlier export")
   .action((what: keyof typeof EXPORTS, flags: CommonOptions & ExportOptions & { out?: string; overwrite?: boolean }) =>
-    withStore(flags.workspace, (store) => {
-      const { out, user, json, overwrite } = flags;
-      const { read, kind } = EXPORTS[what];
-      const byEnding = EXPORT_FORMATS.find((ending) => out?.toLowerCase().endsWith(`.${ending}`));
-      const text = read(store, { user, format: flags.format ?? byEnding ?? (json ? "jsonl" : "csv") });
-      return out === undefined ? pipeline(text, process.stdout) : writeOutput(out, text, { kind, overwrite });
-    }),
+    withStore(
+      flags.workspace,
+      (store) => {
+        const { out, user, json, overwrite } = flags;
+        const { read, kind } = EXPORTS[what];
+        const byEnding = EXPORT_FORMATS.find((ending) => out?.toLowerCase().endsWith(`.${ending}`));
+        const text = read(store, { user, format: flags.format ?? byEnding ?? (json ? "jsonl" : "csv") });
+        return out === undefined ? pipeline(text, process.stdout) : writeOutput(out, text, { kind, overwrite });
+      },
+      { readOnly: true },
+    ),
   );

@@ -4,7 +4,7 @@ import { type ServerSettings, serverSettingsSchema } from "../../server/settings
 import { isPostgres } from "../../store/open.ts";
 import { loadTopology } from "../../workspace/load-topology.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
-import { type CommonOptions, decimalNumber, defineCommand, repeated, wholeNumber } from "../options.ts";
+import { type CommonOptions, decimalNumber, defineCommand, mayCreate, repeated, wholeNumber } from "../options.ts";
 import { serveUntilStopped } from "../serving.ts";
 import { withWhither } from "../workspace.ts";
 
@@ -32,7 +32,10 @@ export const command: Command = defineCommand("serve", "serve the HTTP API, and 
     const isNamed = command.getOptionValueSource("workspace") !== "default" && !isPostgres(options.workspace);
     const page = { workspace: isNamed ? options.workspace : undefined };
     const serving = { ...settings, topologies, page, json: options.json };
-    await withWhither(options, (whither) => serveUntilStopped(whither, serving), { create: true, models });
+    await withWhither(options, (whither) => serveUntilStopped(whither, serving), {
+      create: mayCreate(options.workspace),
+      models,
+    });
   });
 
 withModelOptions(command);
