@@ -5,7 +5,8 @@ import { DEFAULT_SEED, seededRandom, shuffled } from "../src/collections/random.
 import { getOrCreate } from "../src/collections/tally.ts";
 import { DAY_MS, formatInstant, localHour } from "../src/domain/time.ts";
 import { quantile } from "../src/eval/metrics.ts";
-import { forecast, forecastInputSchema } from "../src/forecast/forecast.ts";
+import { forecast } from "../src/forecast/forecast.ts";
+import { forecastInputSchema } from "../src/forecast/schemas.ts";
 import { Whither } from "../src/workspace/whither.ts";
 
 /** A user is forecast on a day if they were seen in this many days before it. Whether they go out is not known. */

@@ -4,7 +4,7 @@ import { hoursApart, isWeekend } from "../domain/time.ts";
 import type { Stop, Trail } from "../domain/view.ts";
 
 /** A visit this near a time counts as being at that time. */
-const WINDOW_HOURS = 1;
+export const WINDOW_HOURS = 1;
 const DAYS_READ = 84;
 const HALF_LIFE_DAYS = { routine: 28, lately: 3 };
 /** How much a past day counts, against 1 for the same weekday. */

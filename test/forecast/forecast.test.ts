@@ -103,3 +103,33 @@ it("says when it has nothing to go by, and refuses a span that is too long", asy
   expect(await forecast(whither, asked)).toMatchObject({ visits: [], notices: [expect.stringContaining("no visits")] });
   await expect(forecast(whither, { ...asked, hours: 169 })).rejects.toThrow(/"hours"/);
 });
+
+const MONDAY = { user: "ada", from: "2024-03-04T00:00" };
+const clocksIn = ({ visits }) => visits.map(({ at, until }) => `${at.slice(11, 16)}-${until?.slice(11, 16)}`);
+
+it("gives departures from the stays that had ended by its start", async () => {
+  const minutesAt = { station: 60, office: 480 };
+  const withEnds = routine().map((visit) => {
+    const minutes = visit.atMs < Date.parse("2024-03-04") ? minutesAt[visit.place] : 5;
+    return { ...visit, untilMs: minutes && visit.atMs + minutes * 60_000 };
+  });
+  // Nobody is still at the station on arriving at the office, and no earlier stay at the gym has an end.
+  expect(clocksIn(await forecast(await open(withEnds), MONDAY))).toEqual([
+    "13:15-14:00",
+    "14:00-22:00",
+    "23:00-undefined",
+  ]);
+});
+
+it("makes each event a stop, in place of the usual ones that it covers", async () => {
+  const events = [
+    { at: "2024-03-04T12:00", note: "lunch" },
+    { at: "2024-03-04T18:00+01:00", note: "call" },
+    { at: "2024-03-04T16:30", until: "2024-03-04T19:00", note: "concert" },
+    { at: "2024-03-05T09:00", note: "too late" },
+  ];
+  const result = await forecast(await open(routine()), { ...MONDAY, events });
+  expect(clocksIn(result).slice(2)).toEqual(["17:00-undefined", "21:30-00:00"]);
+  expect(result.visits.map(({ note }) => note)).toEqual([null, null, "lunch; call", "concert"]);
+  expect(result.visits[2]).toMatchObject({ offsetMin: -300, timeProbability: 1 });
+});
