@@ -1,4 +1,5 @@
-// Installs the project in an empty folder, runs its demo, type-checks the manual's programs and runs the README's.
+// Installs the project in an empty folder, runs its demo and its MCP server, type-checks the manual's programs and runs
+// the README's.
 // Usage: npm run test:package [-- git]. It installs from `npm pack`, or from the last commit by a git URL.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -6,6 +7,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { blocksOf, PAGES } from "../test/support/manual.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "whither-package-"));
@@ -25,6 +28,18 @@ run(folder, "npm", "install", source, "@types/node@20");
 const demo = JSON.parse(run(folder, "npx", "--no", "--", "whither", "demo", "--json"));
 assert.equal(demo.before.steps.at(-1).agent, "reflector");
 
+const client = new Client({ name: "check-package", version: "1" });
+const args = ["--no", "--", "whither", "mcp", "--user", "ada"];
+writeFileSync(
+  join(folder, "ada.csv"),
+  "user,place,time\nada,library,2024-01-08T09:00Z\nada,library,2024-01-09T09:00Z\n",
+);
+run(folder, "npx", "--no", "--", "whither", "import", "ada.csv");
+await client.connect(new StdioClientTransport({ command: "npx", args, cwd: folder }));
+const { structuredContent } = await client.callTool({ name: "predict", arguments: { at: "2024-01-10T09:00Z" } });
+await client.close();
+assert.match(JSON.stringify(structuredContent), /"places":\[\{"id":"library"/);
+
 const programs = PAGES.flatMap((page) => blocksOf(page, "ts"))
   .filter((block) => block.startsWith("import "))
   .map((program, at) => {
@@ -36,4 +51,6 @@ execFileSync(resolve("node_modules/.bin/tsc"), [...options, ...programs], { cwd:
 assert.match(run(folder, process.execPath, "program-0.js"), /location-selector[\s\S]*Restaurant/);
 
 rmSync(folder, { recursive: true });
-console.log(`Installed from ${source}, the demo and the README's program run on Node ${process.versions.node}.`);
+console.log(
+  `Installed from ${source}, the demo, the MCP server and the README's program run on Node ${process.versions.node}.`,
+);

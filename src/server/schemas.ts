@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { predictedPlaceSchema } from "../domain/prediction.ts";
+import { foundPlaceSchema } from "../workspace/find-places.ts";
 
 export const errorSchema = z
   .object({
@@ -12,12 +12,10 @@ export const errorSchema = z
   .meta({ id: "Error" });
 export type ErrorBody = z.infer<typeof errorSchema>;
 
-export const placeSchema = predictedPlaceSchema.omit({ probability: true, reasons: true });
+export const placeSchema = foundPlaceSchema.omit({ visits: true, userVisits: true });
 export type PlaceBody = z.infer<typeof placeSchema>;
 
-export const countedPlaceSchema = placeSchema
-  .extend({ visits: z.int(), userVisits: z.int().optional().describe("Those of the `user` asked about.") })
-  .meta({ id: "Place" });
+export const countedPlaceSchema = foundPlaceSchema.meta({ id: "Place" });
 export type CountedPlace = z.infer<typeof countedPlaceSchema>;
 
 export const visitSchema = z
