@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { topologyOf } from "../../graphs/topologies/index.ts";
 import { best } from "../collections/sorted.ts";
 import { parseInput } from "../domain/errors.ts";
@@ -57,6 +58,8 @@ export async function forecast(
   const notices = new Set<string>();
   const listed = times.filter(({ chance }) => chance >= bar);
   for (const [index, { chance, note = null, untilMs: bookedUntilMs, ...moment }] of listed.entries()) {
+    // The local engine never waits, so a server's other requests would otherwise get no turn.
+    await nextTurn();
     const asked = {
       user,
       at: formatMoment(moment),

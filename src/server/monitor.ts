@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
-import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from "prom-client";
+import {
+  AggregatorRegistry,
+  Counter,
+  collectDefaultMetrics,
+  exponentialBuckets,
+  Gauge,
+  Histogram,
+  Registry,
+} from "prom-client";
 import { WhitherError } from "../domain/errors.ts";
 import type { TraceEvent } from "../domain/trace.ts";
 import type { Env } from "./env.ts";
@@ -9,6 +17,10 @@ import type { Env } from "./env.ts";
 /** One line of the log. It never holds a user, a place, a time asked about, a path or a body. */
 export type LogEntry = { level: "info" | "error"; event: string } & Record<string, unknown>;
 export type Log = (entry: LogEntry) => void;
+
+export type Metrics = Awaited<ReturnType<Registry["getMetricsAsJSON"]>>;
+type ShareMetrics = (own: () => Promise<Metrics>) => () => Promise<Metrics[]>;
+const alone: ShareMetrics = (own) => async () => [await own()];
 
 /** By convention, the status of a request whose client left before the answer was complete. */
 const CLIENT_LEFT = 499;
@@ -33,6 +45,7 @@ let processMetrics: Registry | undefined;
 /** Structured logs and Prometheus metrics. */
 export class Monitor {
   readonly #log: Log;
+  readonly #gatherMetrics: () => Promise<Metrics[]>;
   readonly #registry = new Registry();
   readonly #requests = new Histogram({
     name: "whither_request_seconds",
@@ -60,8 +73,9 @@ export class Monitor {
     registers: [this.#registry],
   });
 
-  constructor(log: Log) {
+  constructor(log: Log, share = alone) {
     this.#log = log;
+    this.#gatherMetrics = share(() => Registry.merge([this.#registry, processMetrics!]).getMetricsAsJSON());
     if (!processMetrics) {
       processMetrics = new Registry();
       collectDefaultMetrics({ register: processMetrics });
@@ -100,7 +114,7 @@ export class Monitor {
   }
 
   async metrics(): Promise<Response> {
-    const text = await Registry.merge([this.#registry, processMetrics!]).metrics();
+    const text = await AggregatorRegistry.aggregate(await this.#gatherMetrics()).metrics();
     return new Response(text, { headers: { "Content-Type": this.#registry.contentType } });
   }
 }

@@ -11,8 +11,9 @@ import { createApp, type PageOptions } from "./app.ts";
 import { isLoopback } from "./guards.ts";
 import { type Log, Monitor } from "./monitor.ts";
 import { PAGE_FOLDER } from "./page.ts";
+import type { Siblings } from "./replicas.ts";
 import { type ServerSettings, serverSettingsSchema } from "./settings.ts";
-import { defaultToken } from "./token.ts";
+import { tokenOf } from "./token.ts";
 import { keepUp } from "./upkeep.ts";
 
 /** How long a client may take to send its request. The answer may take longer. */
@@ -71,12 +72,12 @@ function closeIfAbandoned({ socket }: IncomingMessage, response: ServerResponse)
  * const users = await fetch(`${server.url}/v1/users`, { headers: { Authorization: `Bearer ${server.token}` } });
  * await server.close();
  */
-export async function serve(whither: Whither, options: ServeOptions = {}): Promise<RunningServer> {
+export async function serve(whither: Whither, options: ServeOptions = {}, siblings?: Siblings): Promise<RunningServer> {
   const settings = checkSettings(options);
   const { topologies: own = [], log = () => {}, nowMs = Date.now } = options;
   const topologies = [...own, ...TOPOLOGIES.filter(({ name }) => !own.some((other) => other.name === name))];
-  const backing = { whither, topologies, monitor: new Monitor(log) };
-  const token = (settings.token ?? (await defaultToken(whither.store.folder))) || undefined;
+  const backing = { whither, topologies, monitor: new Monitor(log, siblings?.shareMetrics) };
+  const token = await tokenOf(settings, whither.store.folder);
   const app = createApp(backing, { ...settings, token }, { folder: PAGE_FOLDER, ...options.page });
   // Reading the history now spares the first request the wait.
   await whither.scenes.current();
@@ -88,10 +89,15 @@ export async function serve(whither: Whither, options: ServeOptions = {}): Promi
   server.on("request", (_, response) =>
     response.once("close", () => stopping.signal.aborted && server.closeIdleConnections()),
   );
-  await once(server.listen(settings.port, settings.host), "listening").catch((cause) => {
+  const socket = await siblings?.socket?.();
+  await once(server.listen(socket ?? { port: settings.port, host: settings.host }), "listening").catch((cause) => {
     const where = `${settings.host} port ${settings.port}`;
     const remedy = "Choose another --port or --host.";
     throw new WhitherError("unavailable", `Cannot listen on ${where} (${messageOf(cause)}).`, remedy, { cause });
+  });
+  await siblings?.shareSocket?.(server).catch((error) => {
+    server.close();
+    throw error;
   });
   const { address, port } = server.address() as AddressInfo;
   const url = `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;

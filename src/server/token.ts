@@ -5,7 +5,7 @@ import { WhitherError } from "../domain/errors.ts";
 import { writeOutput } from "../output/write.ts";
 
 /** In the workspace's folder. */
-export const TOKEN_FILE = "token";
+const TOKEN_FILE = "token";
 const TOKEN = { name: "a token", opening: /^[0-9a-f]{48}\n$/ };
 
 /** A token that another account could read is no secret. Windows has no such bits. */
@@ -18,7 +18,7 @@ async function readIfPrivate(path: string): Promise<string> {
  * The token of a server that was given none. A workspace with a folder keeps it there, for its owner alone, so that
  * open pages and the owner's scripts outlast a restart.
  */
-export async function defaultToken(folder: string | undefined): Promise<string> {
+async function defaultToken(folder: string | undefined): Promise<string> {
   const fresh = randomBytes(24).toString("hex");
   if (folder === undefined) return fresh;
   const path = join(folder, TOKEN_FILE);
@@ -29,4 +29,9 @@ export async function defaultToken(folder: string | undefined): Promise<string> 
     throw new WhitherError("workspace", `The server's token could not be kept in ${path}.`, remedy, { cause });
   });
   return fresh;
+}
+
+/** The token that was given, or the default one. It is undefined for a server that was told to have none. */
+export async function tokenOf({ token }: { token?: string | false }, folder: string | undefined) {
+  return token === false ? undefined : (token ?? defaultToken(folder));
 }

@@ -67,6 +67,29 @@ it("makes a token unless told not to, and keeps it for the workspace's owner alo
   expect([open.token, (await open.get("/v1/users")).status]).toEqual([undefined, 200]);
 });
 
+it("shares its port among processes, which count together and stop together", async () => {
+  const workspace = scratchFolder();
+  const { url, post, get, child, exited, log } = await spawnServer(
+    "serve",
+    "--workspace",
+    workspace,
+    "--processes",
+    "3",
+  );
+  const answers = await Promise.all(Array.from({ length: 24 }, () => post("/v1/predictions", LUNCH)));
+  for (const { body } of answers) expect((await get(`/v1/predictions/${body.id}`)).body).toEqual(body);
+  for (const { text } of await Promise.all(Array.from({ length: 6 }, () => get("/metrics")))) {
+    expect(text).toContain('whither_request_seconds_count{method="POST",route="/v1/predictions",status="200"} 24');
+  }
+  const taken = cli("serve", "--workspace", workspace, "--processes", "2", "--port", new URL(url).port);
+  await expect(taken).rejects.toMatchObject({ stderr: expect.stringMatching(/^whither: Cannot listen.*\n$/) });
+
+  // The event comes only once every process has let go of the server's stdout.
+  child.kill("SIGINT");
+  expect(await exited).toEqual([0, null]);
+  expect(log().match(/"(listening|stopped)"/g)).toHaveLength(2);
+});
+
 it("loses no acknowledged visit when it is killed under a write load", async () => {
   const workspace = scratchFolder();
   const acknowledged = [];
