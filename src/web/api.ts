@@ -1,30 +1,20 @@
 import type { TraceEvent } from "../domain/trace.ts";
 import type { ErrorBody, VisitBody } from "../server/schemas.ts";
-import { byId } from "./dom.ts";
 
 const TOKEN_KEY = "whither-token";
+const DATA = "data: ";
 
 type Search = Record<string, string | number | undefined>;
 
-let asking: Promise<boolean> | undefined;
-
-/** Asks once, however many requests were refused. */
-function askForToken(): Promise<boolean> {
-  asking ??= new Promise((resolve) => {
-    const dialog = byId<HTMLDialogElement>("token-dialog");
-    const field = byId<HTMLInputElement>("token");
-    field.placeholder = sessionStorage.getItem(TOKEN_KEY) ? "That one was not accepted" : "";
-    dialog.returnValue = "";
-    dialog.onclose = () => {
-      sessionStorage.setItem(TOKEN_KEY, dialog.returnValue ? field.value : "");
-      field.value = "";
-      asking = undefined;
-      resolve(dialog.returnValue !== "");
-    };
-    dialog.showModal();
-  });
-  return asking;
+interface Request {
+  query?: Search;
+  body?: unknown;
+  signal?: AbortSignal;
 }
+
+/** The token lasts as long as the tab. Another account's server may have this address tomorrow. */
+export const keepToken = (token: string) => sessionStorage.setItem(TOKEN_KEY, token);
+export const hasToken = () => sessionStorage.getItem(TOKEN_KEY) !== null;
 
 /** A request that the server answered with an error. */
 export class Refused extends Error {
@@ -36,41 +26,48 @@ export class Refused extends Error {
   }
 }
 
-async function send(path: string, body: unknown, accept: string, signal?: AbortSignal): Promise<Response> {
+export const isRefusal = (error: unknown, code: string) => error instanceof Refused && error.code === code;
+
+function unreachable(cause: unknown): never {
+  throw new Error("The server cannot be reached. Check that it is running, and try again.", { cause });
+}
+
+/** A path whose parts may be any text: route`v1/places/${id}`. */
+export const route = (fixed: TemplateStringsArray, ...parts: string[]) =>
+  String.raw(fixed, ...parts.map(encodeURIComponent));
+
+async function respond(method: string, path: string, accept: string, { query = {}, body, signal }: Request) {
   const token = sessionStorage.getItem(TOKEN_KEY);
-  const response = await fetch(path, {
-    method: body === undefined ? "GET" : "POST",
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  const response = await fetch(`${path}?${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}`, {
+    method,
     headers: { accept, "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
     body: JSON.stringify(body),
     signal,
-  }).catch((cause) => {
-    throw new Error("The server cannot be reached. Check that it is running, and try again.", { cause });
-  });
-  if (response.status === 401 && (await askForToken())) return send(path, body, accept, signal);
-  if (!response.ok) throw new Refused(await response.json());
+  }).catch(unreachable);
+  // A proxy in front of a stopped server answers with a page of its own.
+  if (!response.ok) throw new Refused(await response.json().catch(unreachable));
   return response;
 }
 
-export async function get<Body>(path: string, query: Search = {}, signal?: AbortSignal) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined);
-  const search = new URLSearchParams(given.map(([key, value]) => [key, String(value)]));
-  return (await send(`${path}?${search}`, undefined, "application/json", signal)).json() as Promise<Body>;
+export async function send<Body>(method: string, path: string, request: Request = {}): Promise<Body> {
+  return (await respond(method, path, "application/json", request)).json().catch(unreachable);
 }
 
-export async function post<Body>(path: string, body: unknown, signal?: AbortSignal): Promise<Body> {
-  return (await send(path, body, "application/json", signal)).json();
-}
+export const get = <Body>(path: string, query?: Search, signal?: AbortSignal) =>
+  send<Body>("GET", path, { query, signal });
 
-/** A run's events as they arrive. EventSource can send neither a body nor a token. */
+/** A run's events as they arrive, until the connection ends or breaks. EventSource can send no body and no token. */
 export async function* stream(path: string, body: unknown, signal: AbortSignal): AsyncGenerator<TraceEvent> {
-  const response = await send(path, body, "text/event-stream", signal);
+  const response = await respond("POST", path, "text/event-stream", { body, signal });
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  const read = async () => (await reader.read().catch(() => undefined))?.value;
   let unfinished = "";
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    const lines = (unfinished + read.value).split("\n");
+  for (let text = await read(); text !== undefined; text = await read()) {
+    const lines = (unfinished + text).split("\n");
     unfinished = lines.pop()!;
-    for (const line of lines.filter((line) => line.startsWith("data: "))) {
-      const event: TraceEvent | ({ type: "error" } & ErrorBody) = JSON.parse(line.slice("data: ".length));
+    for (const line of lines.filter((line) => line.startsWith(DATA))) {
+      const event: TraceEvent | ({ type: "error" } & ErrorBody) = JSON.parse(line.slice(DATA.length));
       if (event.type === "error") throw new Refused(event);
       yield event;
     }
@@ -78,11 +75,11 @@ export async function* stream(path: string, body: unknown, signal: AbortSignal):
 }
 
 /** A user's visits. One who is not in the workspace has none, and can still be asked about. */
-export async function visitsOf(user: string, query: Search, signal?: AbortSignal) {
+export async function visitsOf(user: string, query: Search, signal?: AbortSignal): Promise<VisitBody[]> {
   try {
-    return (await get<{ visits: VisitBody[] }>(`v1/users/${encodeURIComponent(user)}/visits`, query, signal)).visits;
+    return (await get<{ visits: VisitBody[] }>(route`v1/users/${user}/visits`, query, signal)).visits;
   } catch (error) {
-    if (error instanceof Refused && error.code === "not-found") return [];
+    if (isRefusal(error, "not-found")) return [];
     throw error;
   }
 }

@@ -1,36 +1,41 @@
 import type { PlaceBody } from "../server/schemas.ts";
 
-/** A time as the API gives it: in UTC, with the person's own clock. */
-export interface Stamped {
-  at: string;
-  offsetMin: number;
-}
+/** A long run of letters and digits, such as Google's and Foursquare's place ids, which tells a reader nothing. */
+const OPAQUE_ID = /ChIJ[\w-]{12,}|\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z\d]{12})[\w-]{16,}/g;
+const UNNAMED = "Unnamed place";
 
-const wallClock = ({ at, offsetMin }: Stamped) => new Date(Date.parse(at) + offsetMin * 60_000);
-
-function onTheirClock(options: Intl.DateTimeFormatOptions): (time: Stamped) => string {
-  const format = new Intl.DateTimeFormat("en-GB", { ...options, timeZone: "UTC" });
-  return (time) => format.format(wallClock(time));
-}
-
-const CLOCK = { hour: "2-digit", minute: "2-digit" } as const;
-export const clockOf = onTheirClock(CLOCK);
-export const weekdayClockOf = onTheirClock({ weekday: "short", ...CLOCK });
-export const dateOf = onTheirClock({ weekday: "short", day: "numeric", month: "short", year: "numeric", ...CLOCK });
-
-/** For a datetime-local field. */
-export function fieldValueOf(time: Stamped): string {
-  return wallClock(time).toISOString().slice(0, 19);
-}
+const isOpaque = (id: string) => id.match(OPAQUE_ID)?.[0] === id;
+/** Neighbouring places' ids often start alike and end alike, so the tag comes from inside. */
+const shortId = (id: string) => `#${id.slice(-8, -4)}`;
 
 export function nameOf({ name, category, id }: PlaceBody): string {
-  return name ?? category ?? id;
+  return name ?? category ?? (isOpaque(id) ? UNNAMED : id);
 }
 
-/** The line under a place's name, which tells two unnamed places of one kind apart. */
-export function kindOf({ name, category, id }: PlaceBody): string {
-  return name === null ? (category === null ? "" : id) : (category ?? "");
+/** What tells an unnamed place from others of its kind. */
+export function tagOf({ name, category, id }: PlaceBody): string {
+  if (name !== null) return "";
+  if (isOpaque(id)) return shortId(id);
+  return category === null ? "" : id;
 }
+
+export const fullNameOf = (place: PlaceBody) => `${nameOf(place)} ${tagOf(place)}`.trim();
+
+/** The category, unless it already stands in for the name. */
+export const kindOf = ({ name, category }: PlaceBody) => (name === null ? null : category);
+
+/** The agents' words, with each opaque id (and the category that they put before it) replaced by today's name. */
+export function withNames(text: string, places: ReadonlyMap<string, PlaceBody>): string {
+  return (text.match(OPAQUE_ID) ?? []).reduce((named, id) => {
+    const place = places.get(id);
+    if (!place) return named.replace(id, () => shortId(id));
+    const label = [`${place.category} ${id}`, id].find((label) => named.includes(label)) ?? id;
+    return named.replace(label, () => fullNameOf(place));
+  }, text);
+}
+
+/** For comparing what a person typed with a name. */
+export const folded = (text: string) => text.normalize("NFKC").trim().replace(/\s+/g, " ").toLowerCase();
 
 /** "Activity planner" for "activity-planner". */
 export function titleOf(name: string): string {
@@ -40,4 +45,9 @@ export function titleOf(name: string): string {
 export function formatElapsed(elapsedMs: number): string {
   if (elapsedMs < 0.1) return "<0.1 ms";
   return elapsedMs < 1000 ? `${elapsedMs.toFixed(elapsedMs < 10 ? 1 : 0)} ms` : `${(elapsedMs / 1000).toFixed(1)} s`;
+}
+
+/** What to ask the server for, so that a place can be found by what the page calls it. It knows no tags. */
+export function searchFor(typed: string): string {
+  return /#([\w-]{4})$/.exec(typed.trim())?.[1] ?? (folded(typed) === folded(UNNAMED) ? "" : folded(typed));
 }

@@ -25,7 +25,7 @@ const holds = (a: DOMRect, b: DOMRect) =>
  */
 export function untangle(map: HTMLElement): void {
   const frame = map.getBoundingClientRect();
-  const fixtures = map.parentElement!.querySelectorAll(".dot.last, .leaflet-control, .legend");
+  const fixtures = map.parentElement!.querySelectorAll(".dot.last, .leaflet-control, .legend, #streets, .credit");
   const taken = [...fixtures].map((element) => element.getBoundingClientRect());
   for (const element of CLAIMS.flatMap((selector) => [...map.querySelectorAll<HTMLElement>(selector)])) {
     const isFlag = element.matches(".flag");

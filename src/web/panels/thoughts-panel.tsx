@@ -1,0 +1,115 @@
+import type { Decision } from "../../domain/blackboard.ts";
+import type { Categories, RecalledLesson } from "../../domain/decisions.ts";
+import { counted, formatPercent } from "../../domain/wording.ts";
+import { useDialog } from "../dialogs/dialog.tsx";
+import { IntentionDialog } from "../dialogs/intention-dialog.tsx";
+import { Action, Meter, Prose } from "../parts.tsx";
+import { usePage } from "../state/page.ts";
+import { titleOf } from "../words.ts";
+import { Lesson } from "./lesson.tsx";
+
+const CATEGORIES_SHOWN = 3;
+
+function CategoryBars({ categories }: { categories: Categories }) {
+  return (
+    <ul class="bars">
+      {categories.slice(0, CATEGORIES_SHOWN).map(({ category, probability }) => (
+        <li key={category}>
+          <span>{category}</span>
+          <Meter share={probability} />
+          <span class="figure">{formatPercent(probability)}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Recalled({ lessons }: { lessons: RecalledLesson[] }) {
+  const { refresh } = usePage();
+  if (lessons.length === 0) return <p class="muted">No lesson applies.</p>;
+  return lessons.map((lesson, at) => (
+    <Lesson key={at} title={`Recalled, ${formatPercent(lesson.similarity)} alike`} lesson={lesson} onUndone={refresh} />
+  ));
+}
+
+function EditIntention() {
+  const { original } = usePage();
+  const open = useDialog();
+  const intention = original.value?.prediction?.intention;
+  return (
+    <Action class="small edit" isOff={!intention} onClick={() => open(<IntentionDialog intention={intention!} />)}>
+      Edit the intention
+    </Action>
+  );
+}
+
+function Decided({ decision: { profile, intent, plan, ranking, critique, notes } }: { decision: Decision }) {
+  if (critique) {
+    return (
+      <p>
+        {critique.verdict === "retry" ? <b class="retry">Sent back. </b> : <b class="accept">Accepted. </b>}
+        <Prose text={critique.reason} />
+      </p>
+    );
+  }
+  return (
+    <>
+      {profile && (
+        <>
+          <p>
+            <Prose text={profile.summary} />
+          </p>
+          <p class="muted">{counted(profile.peers.length, "similar user")}, who stay anonymous.</p>
+        </>
+      )}
+      {intent && (
+        <>
+          <p>
+            <Prose text={intent.summary} />
+          </p>
+          <ul class="reasons">
+            {intent.rationale.map((reason, at) => (
+              <li key={at}>
+                <Prose text={reason} />
+              </li>
+            ))}
+          </ul>
+          <EditIntention />
+        </>
+      )}
+      {plan && <CategoryBars categories={plan.categories} />}
+      {plan && <Recalled lessons={plan.lessons} />}
+      {ranking && <p>Weighed {counted(ranking.poolSize, "place")}.</p>}
+      {ranking && <Recalled lessons={ranking.lessons} />}
+      {notes && <p class="tokens">{JSON.stringify(notes)}</p>}
+    </>
+  );
+}
+
+/** What each agent decided, in the order in which they spoke. */
+export function ThoughtsPanel() {
+  const { turns } = usePage();
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and may hold nothing else that takes the focus
+    <section class="panel thoughts-panel" aria-labelledby="thoughts-title" tabIndex={0}>
+      <h2 id="thoughts-title">How the agents reasoned</h2>
+      <ol id="thoughts" class="thoughts">
+        {turns.map(({ agent, tokens, end }, at) => {
+          const earlier = turns.slice(0, at).filter((other) => other.agent === agent).length;
+          return (
+            <li key={at} data-agent={agent}>
+              <h3>
+                {titleOf(agent)}
+                {earlier > 0 && <span class="muted">attempt {earlier + 1}</span>}
+              </h3>
+              <div class="thought">
+                {end ? <Decided decision={end.decision} /> : <p class="tokens">{tokens}</p>}
+                {end?.fallback && <p class="notice">Fell back to the local engine: {end.fallback}</p>}
+              </div>
+            </li>
+          );
+        })}
+      </ol>
+    </section>
+  );
+}
