@@ -37,7 +37,7 @@ async function startServer(name: string, cli: string, ...flags: string[]) {
   const args = [cli, "serve", ...workspace, "--port", "0", "--token", TOKEN, "--json", ...flags];
   const child = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "ignore"] });
   const { url } = JSON.parse((await once(createInterface(child.stdout), "line"))[0]);
-  const agent = new Agent({ keepAlive: true });
+  const agent = new Agent({ keepAlive: true, timeout: 30_000 });
   async function call(path: string, body?: object, accept = "application/json"): Promise<string> {
     const headers = { accept, authorization: `Bearer ${TOKEN}`, "content-type": "application/json" };
     const sent = request(url + path, { agent, method: body ? "POST" : "GET", headers }).end(JSON.stringify(body));
