@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { topologyOf } from "../../graphs/topologies/index.ts";
 import { best } from "../collections/sorted.ts";
 import { parseInput } from "../domain/errors.ts";
@@ -7,6 +6,7 @@ import { MAX_RECENT, type QueryInput } from "../domain/query.ts";
 import type { Scenes } from "../domain/scene.ts";
 import { formatHour, formatInstant, HOUR_MS, MINUTE_MS, type Moment } from "../domain/time.ts";
 import type { Visit } from "../domain/visit.ts";
+import { giveWay } from "../runtime/give-way.ts";
 import type { RunOptions } from "../workspace/runs.ts";
 import { arrivalsWithin } from "./arrivals.ts";
 import { usualDeparture } from "./departures.ts";
@@ -45,8 +45,10 @@ export async function forecast(
     events,
   } = parseInput(forecastInputSchema, input, "The forecast");
   const topology = topologyOf(options.topology);
+  await giveWay();
   const query = await whither.scenes.resolve({ user, at: from, recent: given });
   const start = { atMs: query.cutoffMs, offsetMin: query.offsetMin };
+  await giveWay();
   const scene = whither.scenes.open(query);
   const times = arrivalsWithin(scene, start, start.atMs + hours * HOUR_MS, events);
   const bar = Math.min(minChance, best(times, 1, ({ chance }) => chance)[0]?.chance ?? 1);
@@ -58,8 +60,7 @@ export async function forecast(
   const notices = new Set<string>();
   const listed = times.filter(({ chance }) => chance >= bar);
   for (const [index, { chance, note = null, untilMs: bookedUntilMs, ...moment }] of listed.entries()) {
-    // The local engine never waits, so a server's other requests would otherwise get no turn.
-    await nextTurn();
+    await giveWay();
     const asked = {
       user,
       at: formatMoment(moment),

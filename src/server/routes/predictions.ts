@@ -1,9 +1,9 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { z } from "zod";
 import { type Prediction, predictionSchema } from "../../domain/prediction.ts";
 import { checkedQuerySchema } from "../../domain/query.ts";
 import { forecast } from "../../forecast/forecast.ts";
 import { forecastInputSchema, forecastSchema } from "../../forecast/schemas.ts";
+import { giveWay } from "../../runtime/give-way.ts";
 import { intentionEditSchema } from "../../workspace/intention-edit.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
@@ -77,8 +77,7 @@ export function addPredictionRoutes(app: App, { whither, topologies, monitor }: 
       const predictions: Prediction[] = [];
       for await (const prediction of whither.predictBatch(queries, options)) {
         predictions.push(prediction);
-        // The local engine never waits, so other requests would otherwise get no turn until the batch was done.
-        await nextTurn();
+        await giveWay();
       }
       return c.json({ predictions }, 200);
     },
