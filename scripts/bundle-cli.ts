@@ -12,7 +12,7 @@ const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
 await rm(CHUNKS, { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: ["src/cli/main.ts", "src/eval/sweep/worker.ts"],
-  external: Object.keys(dependencies).filter((name) => !INLINED.test(name)),
+  external: ["onnxruntime-web", ...Object.keys(dependencies)].filter((name) => !INLINED.test(name)),
   outdir: "dist/src",
   chunkNames: "cli/chunks/[name]-[hash]",
   bundle: true,

@@ -9,9 +9,10 @@ import type { ChatEvent, Prompt, Reading } from "../domain/prompt.ts";
 import { type Budget, tokenBudget } from "./budget.ts";
 import { Completions } from "./completion.ts";
 import { type ChatOutcome, converse, type Exchange, plainMessages, replay, toolRequestOf } from "./conversation.ts";
-import { embedText } from "./embedding.ts";
+import { Embedder } from "./embedding.ts";
+import { identityOf } from "./identity.ts";
 import { type ChatModel, chatModelSchema, embeddingModelSchema, modelName, type Sampling } from "./model.ts";
-import { identityOf, Replies, type UnsentPrompt } from "./replies.ts";
+import { Replies, type UnsentPrompt } from "./replies.ts";
 import { memoryCache, type ReplyCache } from "./reply-cache.ts";
 import { Sender } from "./sender.ts";
 import { type ModelSettings, type ModelSettingsInput, modelSettingsSchema } from "./settings.ts";
@@ -77,8 +78,7 @@ export class ModelClient {
   /** Plain JSON, in which an object stands as its name. */
   readonly settings: ModelSettings;
   readonly #models: z.output<typeof modelsSchema>;
-  readonly #apiKey: string | undefined;
-  readonly #sender: Sender;
+  readonly #embedder: Embedder | undefined;
   readonly #completions: Completions;
   readonly #replies: Replies;
   readonly #ledger: Ledger;
@@ -96,11 +96,13 @@ export class ModelClient {
     this.settings = parseInput(modelSettingsSchema, { ...choices, ...names }, "The model configuration");
     const { budgetTokens, prices, mode } = this.settings;
     const budget = parts.budget ?? (budgetTokens === undefined ? undefined : tokenBudget(budgetTokens));
-    this.#apiKey = parts.apiKey;
-    this.#sender = new Sender(this.settings, budget);
-    this.#completions = new Completions(this.settings, this.#sender, parts.apiKey);
+    const sender = new Sender(this.settings, budget);
+    this.#completions = new Completions(this.settings, sender, parts.apiKey);
     this.#ledger = new Ledger(prices);
     this.#replies = new Replies(mode, parts.cache ?? memoryCache(), this.#ledger, parts.onUnsent);
+    this.#embedder = embeddingModel
+      ? new Embedder(embeddingModel, { settings: this.settings, sender, replies: this.#replies, apiKey: parts.apiKey })
+      : undefined;
   }
 
   /** Whether `settings` says everything, so that another process can make the same client. */
@@ -161,24 +163,10 @@ export class ModelClient {
 
   /** A vector of length 1, from the embedding model. */
   async embed(text: string, asking: Asking): Promise<Answer<number[]>> {
-    const { embeddingModel } = this.#models;
-    if (!embeddingModel)
+    if (!this.#embedder)
       throw new WhitherError("invalid-input", "No embedding model is named.", "Give --embedding-model.");
-    const model = modelName(embeddingModel);
-    const { embeddingBaseUrl = this.settings.baseUrl } = this.settings;
-    const isNamed = typeof embeddingModel === "string";
-    const messages = [{ role: "user" as const, content: text }];
-    const request = {
-      baseUrl: isNamed ? embeddingBaseUrl : identityOf(embeddingModel),
-      model,
-      messages,
-      maxReplyTokens: 0,
-    };
-    const target = { model, baseUrl: isNamed ? embeddingBaseUrl : undefined, apiKey: this.#apiKey };
-    const job = { target, ...this.#jobOf(model, asking) };
-    const { outcome } = await this.#replies.get(request, asking, () =>
-      embedText(embeddingModel, text, job, this.#sender),
-    );
+    const model = this.#embedder.name;
+    const outcome = await this.#embedder.embed(text, { ...asking, ...this.#jobOf(model, asking) });
     const { tokens, repairs } = outcome;
     return {
       ...("raw" in outcome ? { value: outcome.raw } : { fault: outcome.fault }),

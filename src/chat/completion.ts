@@ -36,7 +36,7 @@ export function textOf(message: BaseMessage): string {
 }
 
 /** Some chat templates put the opening tag in the prompt, so that the reply has only the closing one. */
-const THOUGHTS = /^.*?<\/think>|^\s*<think>.*/s;
+const THOUGHTS = /^(?!\s*\{).*?<\/think>|^\s*<think>.*/s;
 
 function read(
   message: AIMessage,
@@ -79,19 +79,21 @@ export class Completions {
     let dialect = getOrCreate(this.#dialects, name, () => firstDialect(name, this.#settings));
     // An object was set up by its owner, and we have nothing to vary.
     if (typeof request.model !== "string") return this.#send(request, dialect);
-    for (;;) {
-      let next: Dialect | undefined;
-      try {
-        const reply = await this.#send(request, dialect);
-        const neededRoom = reply.thought && reply.cutOff && this.#settings.thinkingTokens === undefined;
-        if (dialect.thinks || !neededRoom) return reply;
-        next = { ...dialect, thinks: true };
-      } catch (error) {
-        next = error instanceof Fault ? nextDialect(dialect, error) : undefined;
-        if (!next) throw error;
-      }
+    const learn = (next: Dialect) => {
       dialect = next;
       this.#dialects.set(name, next);
+    };
+    for (;;) {
+      try {
+        const reply = await this.#send(request, dialect);
+        if (dialect.thinks || !reply.thought || this.#settings.thinkingTokens !== undefined) return reply;
+        learn({ ...dialect, thinks: true });
+        if (!reply.cutOff) return reply;
+      } catch (error) {
+        const next = error instanceof Fault && nextDialect(dialect, error);
+        if (!next) throw error;
+        learn(next);
+      }
     }
   }
 

@@ -11,31 +11,36 @@ export function namesModel({ model, agentModels = {}, embeddingModel }: ModelOpt
 }
 
 /**
- * The client for `Services.models`, or undefined when no model is named.
+ * The client for `Services.models`. It sends nothing until the options, a step or a run's context names a model.
  *
  * @example
- * const models = await connectModels({ model: "gpt-4.1-mini", budgetTokens: 100_000 }, store);
+ * const models = await openModels({ model: "gpt-4.1-mini", budgetTokens: 100_000 }, store);
  */
-export async function connectModels(options: ModelOptions = {}, cache?: ReplyCache): Promise<ModelClient | undefined> {
+export async function openModels(options: ModelOptions = {}, cache?: ReplyCache): Promise<ModelClient> {
   const { apiKey = process.env.OPENAI_API_KEY?.trim() || undefined, budget, onUnsent, ...settings } = options;
-  if ((settings.engine ?? "local") !== "local" && !namesModel({ ...settings, embeddingModel: undefined })) {
-    throw new WhitherError(
-      "invalid-input",
-      `The ${settings.engine} engine needs a chat model.`,
-      "Name one with --model.",
-    );
-  }
-  if (!namesModel(settings)) return undefined;
+  checkEngine(options);
   const { ModelClient } = await import("./client.ts");
   return new ModelClient(settings, { apiKey, budget, onUnsent, cache });
 }
 
-/** The models that the environment names, for Studio, which has no command line of ours. */
+/** The same, or undefined when the options name no model. */
+export async function connectModels(options: ModelOptions = {}, cache?: ReplyCache): Promise<ModelClient | undefined> {
+  checkEngine(options);
+  return namesModel(options) ? openModels(options, cache) : undefined;
+}
+
+function checkEngine({ engine = "local", model, agentModels }: ModelOptions): void {
+  if (engine === "local" || namesModel({ model, agentModels })) return;
+  throw new WhitherError("invalid-input", `The ${engine} engine needs a chat model.`, "Name one with --model.");
+}
+
+/** The models that the environment names, for the dev server. `whither studio` hands over its flags as JSON. */
 export function modelsFromEnvironment(env: NodeJS.ProcessEnv): ModelOptions {
   return {
     model: env.WHITHER_MODEL || undefined,
     baseUrl: env.OPENAI_BASE_URL || undefined,
     embeddingModel: env.WHITHER_EMBEDDING_MODEL || undefined,
     engine: (env.WHITHER_ENGINE || undefined) as ModelOptions["engine"],
+    ...JSON.parse(env.WHITHER_MODEL_SETTINGS || "{}"),
   };
 }

@@ -27,7 +27,7 @@ const LONGEST_WAIT_MS = 60_000;
 const UNKNOWN_MODEL =
   /model_not_found|(invalid|unknown|no such|not a valid) model|model\b.{0,80}(not found|does not exist)/i;
 /** OpenRouter answers 403 for one prompt that moderation or a guardrail stopped. The next prompt may pass. */
-const MODERATED = /moderation|flagged|guardrail|request blocked/i;
+const MODERATED = /moderation|flagged|guardrail|request blocked|refusal|content.(policy|filter)/i;
 /** Gemini answers 400 for a bad key, and Anthropic for an empty account. */
 const BAD_KEY = /API[ _]key[ _](not valid|invalid|expired)|valid API key/i;
 const NO_CREDIT = /credit balance is too low|reached your specified.*usage limits/i;

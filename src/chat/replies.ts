@@ -1,6 +1,3 @@
-import { inspect } from "node:util";
-import type { Serializable } from "@langchain/core/load/serializable";
-import { getOrCreate } from "../collections/tally.ts";
 import type { Message } from "../domain/prompt.ts";
 import { KeyedMutex } from "../runtime/keyed-mutex.ts";
 import { cacheKey, type ReplyCache } from "./reply-cache.ts";
@@ -30,17 +27,6 @@ interface Keyed {
   maxReplyTokens: number;
 }
 
-const identities = new WeakMap<object, string>();
-
-/** Tells model objects of one name apart by their class and settings, as they were when first seen. */
-export function identityOf(model: object): string {
-  return getOrCreate(identities, model, () => {
-    const fields = (model as Serializable).lc_serializable ? model : { ...model, caller: undefined };
-    const whole = { depth: 4, maxArrayLength: null, maxStringLength: null };
-    return cacheKey([String(model.constructor), fields === model ? model : inspect(fields, whole)]);
-  });
-}
-
 /** Decides whether a request is sent at all: the cache may have its reply, and the mode may forbid it. */
 export class Replies {
   readonly #mode: ModelSettings["mode"];
@@ -66,16 +52,18 @@ export class Replies {
   /** Answers from the cache where it can. A fault is cached too, but only so that an offline replay repeats it. */
   get<Raw>(
     request: Keyed,
-    { agent, users }: { agent: string; users: string[] },
+    { agent, users, inProcess = false }: { agent: string; users: string[]; inProcess?: boolean },
     send: () => Promise<Outcome<Raw>>,
   ): Promise<{ outcome: Outcome<Raw>; source: "model" | "cache" | "none" }> {
     const { model, messages, maxReplyTokens } = request;
     const owners = [...new Set(users)].sort();
     const key = cacheKey([request, owners]);
+    // A model in this process sends nothing, so every mode may use it.
+    const mode = inProcess ? "online" : this.#mode;
     return this.#mutex.run(key, async () => {
       const stored = (await this.#cache.reply(key)) as Outcome<Raw> | undefined;
-      const cached = stored !== undefined && ("raw" in stored || this.#mode === "offline");
-      if (this.#mode === "dry-run" && !this.#listed.has(key)) {
+      const cached = stored !== undefined && ("raw" in stored || mode === "offline");
+      if (mode === "dry-run" && !this.#listed.has(key)) {
         this.#listed.add(key);
         const inputTokens = estimateTokens(...messages.map(({ content }) => content));
         const tokens = { inputTokens, outputTokens: maxReplyTokens };
@@ -86,12 +74,12 @@ export class Replies {
         this.#ledger.add(agent, model, { cached: 1 });
         return { outcome: stored, source: "cache" };
       }
-      if (this.#mode !== "online") {
-        const fault = this.#mode === "offline" ? "offline, and the reply is not cached" : "dry run";
+      if (mode !== "online") {
+        const fault = mode === "offline" ? "offline, and the reply is not cached" : "dry run";
         return { outcome: { fault, tokens: 0, repairs: 0 }, source: "none" };
       }
       const outcome = await send();
-      await this.#cache.saveReply(key, outcome, owners);
+      if (this.#mode === "online") await this.#cache.saveReply(key, outcome, owners);
       return { outcome, source: "model" };
     });
   }

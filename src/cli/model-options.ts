@@ -167,6 +167,7 @@ export function describeUsage(usage: Usage[]): string {
 export function printUsage(flags: { json?: boolean }, models: ModelClient | undefined): void {
   if (!models) return;
   const usage = models.usage();
+  if (usage.length === 0 && !namesModel(models.settings)) return;
   if (models.settings.mode !== "dry-run")
     printNote(flags.json ? JSON.stringify({ type: "usage", usage }) : describeUsage(usage));
   else {

@@ -3,25 +3,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { ModelClient } from "../../src/chat/client.ts";
 import { memoryCache } from "../../src/chat/reply-cache.ts";
-import { startScriptedServer } from "../support/scripted-server.ts";
-
-const KEY = "sk-test-0123456789abcdef";
-const asking = { agent: "intention", users: ["ann"] };
-const prompt = (content = "Say yes.") => ({
-  name: "word",
-  messages: [{ role: "user", content }],
-  schema: { type: "object", properties: { words: { type: "array", maxItems: 3 } } },
-  maxReplyTokens: 20,
-  read: (text) => (text === "yes" ? { value: true } : { fault: "that is not yes" }),
-});
-
-async function setUp(script, settings = {}, parts = {}, serverOptions = {}) {
-  const server = await startScriptedServer(script, serverOptions);
-  onTestFinished(() => server.close());
-  const make = (more = {}) =>
-    new ModelClient({ model: "m", baseUrl: server.url, backoffMs: 1, ...settings, ...more }, { apiKey: KEY, ...parts });
-  return { server, client: make(), make };
-}
+import { asking, KEY, prompt, setUp } from "../support/scripted-client.ts";
 
 describe.each([
   ["whole", undefined],

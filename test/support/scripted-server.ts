@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -13,6 +13,7 @@ export interface ScriptedRequest {
   /** Every message, or the text to embed. */
   text: string;
   authorization: string | undefined;
+  headers: IncomingHttpHeaders;
   body: Record<string, unknown>;
   /** How many requests came before this one. */
   index: number;
@@ -21,7 +22,16 @@ export interface ScriptedRequest {
 /** A string is the model's reply. Embedding requests that get a string are answered by `wordVector`. */
 export type ScriptedReply =
   | string
-  | { content: string; finishReason?: string; promptTokens?: number }
+  | {
+      content: string;
+      finishReason?: string;
+      promptTokens?: number;
+      /** Thinking that only the total counts, as with Gemini. */
+      hiddenTokens?: number;
+      /** Further fields of the message, such as `refusal`. */
+      fields?: Record<string, unknown>;
+    }
+  | { calls: { name: string; args: unknown }[] }
   | { vector: number[] }
   | { status: number; body?: unknown; headers?: Record<string, string> }
   | { hang: "before-headers" | "mid-reply" }
@@ -46,9 +56,25 @@ function sendJson(response: ServerResponse, status: number, body: unknown, heade
   response.end(typeof body === "string" ? body : JSON.stringify(body));
 }
 
+/** The short forms of a reply, written out. */
+function inFull(
+  scripted: ScriptedReply,
+  request: ScriptedRequest,
+): Exclude<ScriptedReply, string | { calls: unknown }> {
+  if (typeof scripted === "string") return { content: scripted };
+  if (!("calls" in scripted)) return scripted;
+  const tool_calls = scripted.calls.map(({ name, args }, index) => ({
+    index,
+    id: `call-${request.index}-${index}`,
+    type: "function",
+    function: { name, arguments: JSON.stringify(args) },
+  }));
+  return { content: "", finishReason: "tool_calls", fields: { tool_calls } };
+}
+
 /** Writes the reply, and returns the tokens that it billed. */
 function respond(response: ServerResponse, request: ScriptedRequest, scripted: ScriptedReply): number {
-  const reply = typeof scripted === "string" ? { content: scripted } : scripted;
+  const reply = inFull(scripted, request);
   const { model, body } = request;
   const contentType = body.stream ? "text/event-stream" : "application/json";
   const event = (choices: unknown[], usage?: unknown) =>
@@ -75,16 +101,20 @@ function respond(response: ServerResponse, request: ScriptedRequest, scripted: S
     const finish_reason = content === reply.content ? (reply.finishReason ?? "stop") : "length";
     const prompt_tokens = reply.promptTokens ?? countTokens(request.text);
     const completion_tokens = countTokens(content);
-    const usage = { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + completion_tokens };
+    const usage = {
+      prompt_tokens,
+      completion_tokens,
+      total_tokens: prompt_tokens + completion_tokens + (reply.hiddenTokens ?? 0),
+    };
     if (body.stream) {
       response.writeHead(200, { "content-type": contentType });
       for (const piece of content.match(/.{1,16}/gs) ?? [])
         event([{ index: 0, delta: { role: "assistant", content: piece } }]);
-      event([{ index: 0, delta: { role: "assistant" }, finish_reason }]);
+      event([{ index: 0, delta: { role: "assistant", ...reply.fields }, finish_reason }]);
       event([], usage);
       response.end("data: [DONE]\n\n");
     } else {
-      const choices = [{ index: 0, message: { role: "assistant", content }, finish_reason }];
+      const choices = [{ index: 0, message: { role: "assistant", content, ...reply.fields }, finish_reason }];
       sendJson(response, 200, { id: "scripted", model, choices, usage });
     }
     return usage.total_tokens;
@@ -115,6 +145,7 @@ export async function startScriptedServer(script: Script, { delayMs = 0 } = {}) 
       name: body.response_format?.json_schema?.name ?? "",
       text: (body.messages?.map(({ content }) => content) ?? [body.input].flat()).join("\n"),
       authorization: incoming.headers.authorization,
+      headers: incoming.headers,
       body,
       index: state.requests.length,
     };
