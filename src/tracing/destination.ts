@@ -7,6 +7,14 @@ import { messageOf, parseInput } from "../domain/errors.ts";
 export const tracingSchema = z.enum(["langsmith", "otlp", "off"]);
 export type Tracing = z.output<typeof tracingSchema>;
 
+/** The variables by which LangChain traces to LangSmith of its own accord. None of them is a request to us. */
+export const TRACING_SWITCHES = [
+  "LANGSMITH_TRACING",
+  "LANGSMITH_TRACING_V2",
+  "LANGCHAIN_TRACING",
+  "LANGCHAIN_TRACING_V2",
+];
+
 export interface Destination {
   /** The callback handler for one run. */
   tracer(): BaseCallbackHandler;

@@ -2,10 +2,9 @@ import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import type { Callbacks } from "@langchain/core/callbacks/manager";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import { AsyncLocalStorageProviderSingleton as context } from "@langchain/core/singletons";
-import { destinationOf, type Tracing } from "./destination.ts";
+import { destinationOf, TRACING_SWITCHES, type Tracing } from "./destination.ts";
 import { SilentTracer } from "./silent-tracer.ts";
 
-const SWITCHES = ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING", "LANGCHAIN_TRACING_V2"];
 /** Marks the config of a run whose tracers are settled, and so of everything inside it. */
 const SETTLED = "__whither_tracing_settled";
 
@@ -14,7 +13,7 @@ const isLangSmith = (handler: object) => "name" in handler && handler.name === "
 
 /** A list of callbacks is the caller's request. A manager comes from an enclosing run, whose tracer was not for us. */
 function settled(given: Callbacks = [], requested: BaseCallbackHandler[]): Callbacks | undefined {
-  const needsSilence = SWITCHES.some((name) => process.env[name]) && !requested.some(isLangSmith);
+  const needsSilence = TRACING_SWITCHES.some((name) => process.env[name] === "true") && !requested.some(isLangSmith);
   const added = needsSilence ? [...requested, new SilentTracer()] : requested;
   // A run with no callbacks at all is faster.
   if (Array.isArray(given)) return given.length + added.length > 0 ? [...given, ...added] : undefined;

@@ -1,43 +1,40 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
-import { join, resolve } from "node:path";
+import { mkdirSync } from "node:fs";
+import { resolve } from "node:path";
 import { Client } from "@langchain/langgraph-sdk";
 import pRetry from "p-retry";
+import { freePort } from "../../src/studio/dev-server.ts";
 
-const COPIED = "agents graphs memory prompts scripts src langgraph.json package.json tsconfig.json".split(" ");
+const FROM_SOURCE = ["--import", import.meta.resolve("tsx"), resolve("src/cli/main.ts")];
 
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
-}
-
-/** `npm run studio`, in a copy of the project, so that it leaves its files there. Without a workspace it finds none. */
-export async function startDevServer(project: string, workspace = "") {
-  mkdirSync(project);
-  for (const name of COPIED) cpSync(name, join(project, name), { recursive: true });
-  symlinkSync(resolve("node_modules"), join(project, "node_modules"));
-  const port = await freePort();
-  const server = spawn("npm", ["run", "studio", "--", "--no-browser", "--port", String(port)], {
-    cwd: project,
-    env: { PATH: process.env.PATH, HOME: project, WHITHER_WORKSPACE: workspace },
+/** `whither studio`, run in a folder that is also its home and its temporary folder. Without a workspace it finds none. */
+export async function startDevServer(
+  folder: string,
+  workspace = "",
+  { args = [] as string[], cli = FROM_SOURCE, env = {} } = {},
+) {
+  mkdirSync(folder, { recursive: true });
+  const port = await freePort(0);
+  const server = spawn(process.execPath, [...cli, "studio", "--no-browser", "--port", String(port), ...args], {
+    cwd: folder,
+    env: { PATH: process.env.PATH, HOME: folder, TMPDIR: folder, WHITHER_WORKSPACE: workspace, ...env },
     detached: true,
-    stdio: "ignore",
   });
+  let log = "";
+  for (const stream of [server.stdout, server.stderr]) stream.on("data", (text) => (log += text));
+  const exited = once(server, "exit");
+  /** Stops it as a user would, and gives its exit code. */
   const close = async () => {
-    process.kill(-server.pid!, "SIGKILL");
-    await once(server, "exit");
+    server.kill("SIGINT");
+    return (await exited)[0] as number | null;
   };
   const apiUrl = `http://127.0.0.1:${port}`;
-  const client = new Client({ apiUrl, apiKey: null });
   const knock = () => fetch(`${apiUrl}/ok`);
-  await pRetry(knock, { retries: 400, factor: 1, minTimeout: 250 }).catch(async (error) => {
+  const shouldRetry = () => server.exitCode === null;
+  await pRetry(knock, { retries: 400, factor: 1, minTimeout: 250, shouldRetry }).catch(async (cause) => {
     await close();
-    throw error;
+    throw new Error(`Studio did not start:\n${log}`, { cause });
   });
-  return { apiUrl, client, close };
+  return { apiUrl, client: new Client({ apiUrl, apiKey: null }), close };
 }

@@ -1,3 +1,36 @@
-import { Command } from "commander";
+import { existsSync } from "node:fs";
+import { connectModels } from "../../chat/connect.ts";
+import { startStudio } from "../../studio/dev-server.ts";
+import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
+import { type CommonOptions, defineCommand, repeated, wholeNumber } from "../options.ts";
+import { printNote } from "../output.ts";
+import { untilStopped } from "../signals.ts";
 
-export const command = new Command("studio");
+interface Flags extends CommonOptions, ModelFlags {
+  topology?: string[];
+  port: number;
+  browser: boolean;
+}
+
+export const command = defineCommand("studio", "Open the workspace's graphs in LangGraph Studio.")
+  .option("--topology <file>", "a topology to serve beside the built-in ones; repeatable", repeated)
+  .option("--port <n>", "the port on 127.0.0.1; 0 takes a free one", wholeNumber(0), 2024)
+  .option("--no-browser", "do not open Studio's page");
+
+withModelOptions(command).action(async (flags: Flags) => {
+  const models = { ...modelOptionsFrom(flags), streamTokens: true };
+  // The dev server would only log a mistake in them, and stay up.
+  await connectModels(models);
+  const isAbsent = command.getOptionValueSource("workspace") === "default" && !existsSync(flags.workspace);
+  const workspace = isAbsent || ["", ":memory:"].includes(flags.workspace) ? undefined : flags.workspace;
+  const { stop, ended } = await startStudio({ ...flags, workspace, models, topologies: flags.topology ?? [] });
+  let wasStopped = false;
+  void untilStopped(
+    () => workspace ?? printNote("There is no workspace here, so Studio serves the generated city."),
+  ).then(() => {
+    wasStopped = true;
+    stop();
+  });
+  const code = await ended;
+  if (!wasStopped) process.exitCode = code ?? 1;
+});
