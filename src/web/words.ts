@@ -49,5 +49,5 @@ export function formatElapsed(elapsedMs: number): string {
 
 /** What to ask the server for, so that a place can be found by what the page calls it. It knows no tags. */
 export function searchFor(typed: string): string {
-  return /#([\w-]{4})$/.exec(typed.trim())?.[1] ?? (folded(typed) === folded(UNNAMED) ? "" : folded(typed));
+  return /#([\w-]{4})$/.exec(typed.trim())?.[1] ?? (folded(typed) === folded(UNNAMED) ? "" : typed.trim());
 }

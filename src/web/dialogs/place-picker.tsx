@@ -26,7 +26,7 @@ export function usePlacePicker(other?: string) {
     const query = { search: searchFor(text), user, limit: OFFERED };
     return (await get<{ places: CountedPlace[] }>("v1/places", query, signal)).places.filter(({ id }) => id !== other);
   }
-  const found = useLoad([user, folded(text)], search);
+  const found = useLoad([user, searchFor(text)], search);
   return {
     text,
     found,

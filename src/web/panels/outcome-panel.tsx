@@ -5,6 +5,7 @@ import { useDialog } from "../dialogs/dialog.tsx";
 import { CorrectPlace } from "../dialogs/place-dialog.tsx";
 import { UndoVisitDialog, VisitDialog } from "../dialogs/visit-dialog.tsx";
 import { Action, PlaceName } from "../parts.tsx";
+import { ifAskable } from "../state/actions.ts";
 import type { Outcome } from "../state/outcome.ts";
 import { usePage } from "../state/page.ts";
 import { titleOf } from "../words.ts";
@@ -97,10 +98,10 @@ export function OutcomePanel() {
     <section class="panel outcome-panel" aria-labelledby="outcome-title">
       <h2 id="outcome-title">What really happened</h2>
       <div class="actions">
-        <Action id="reveal" isOff={!own || isPending} onClick={reveal}>
+        <Action id="reveal" isOff={!own || isPending} onClick={ifAskable(reveal)}>
           Reveal the real visit
         </Action>
-        <Action id="enter" isOff={!own} onClick={() => open(<VisitDialog />)}>
+        <Action id="enter" isOff={!own} onClick={ifAskable(() => open(<VisitDialog />))}>
           Enter a visit
         </Action>
       </div>

@@ -1,6 +1,6 @@
-import { useRef } from "preact/hooks";
 import { counted } from "../../domain/wording.ts";
 import { Action } from "../parts.tsx";
+import { ifAskable } from "../state/actions.ts";
 import { formatAddress } from "../state/address.ts";
 import { usePage } from "../state/page.ts";
 import { usersLike } from "../state/setup.ts";
@@ -35,17 +35,16 @@ function TopologyMenu({ id, label }: { id: "topology" | "rival"; label: string }
 
 export function QuestionForm() {
   const { address, typed, fields, setup, type, ask, step, refresh } = usePage();
-  const form = useRef<HTMLFormElement>(null);
   const search = fields.user === address.user ? "" : fields.user;
   const users = useLoad(setup && [search], (signal) => usersLike(search, signal));
-  const move = (direction: "earlier" | "later") => () => form.current!.reportValidity() && step(direction);
+  const move = (direction: "earlier" | "later") => ifAskable(() => step(direction));
   function predict(event: Event) {
     event.preventDefault();
     if (formatAddress(typed) === formatAddress(address)) refresh();
     else ask();
   }
   return (
-    <form id="question" ref={form} onSubmit={predict}>
+    <form id="question" onSubmit={predict}>
       <label class="user">
         User
         <input

@@ -11,6 +11,10 @@ import { go } from "./use-address.ts";
 /** Stands in `real` when there was nothing to reveal. */
 const NO_VISIT = "-";
 
+/** Has the browser point at a field of the question that is empty or half filled in, if there is one. */
+export const ifAskable = (action: () => unknown) => () =>
+  document.querySelector<HTMLFormElement>("#question")!.reportValidity() && action();
+
 async function neighbourOf(from: Address, direction: "earlier" | "later"): Promise<Address> {
   // With no time given, the previous visit is their last, and none comes later.
   const span = direction === "earlier" ? { before: from.at || undefined } : from.at && { after: from.at };

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { keepToken } from "../api.ts";
 import { type Address, formatAddress, parseAddress } from "./address.ts";
 
@@ -18,19 +18,19 @@ export function go(address: Address, how: "pushState" | "replaceState" = "pushSt
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-/** The address, whether the page, Back or a pasted link set it. */
+/** The address, whether the page, Back or a pasted link set it. Each move gives a new object. */
 export function useAddress(onToken: () => void): Address {
-  const [fragment, setFragment] = useState(() => {
+  const [address, setAddress] = useState(() => {
     takeToken();
-    return location.hash;
+    return parseAddress(location.hash);
   });
   useLayoutEffect(() => {
     const follow = () => {
       if (takeToken()) onToken();
-      setFragment(location.hash);
+      setAddress(parseAddress(location.hash));
     };
     addEventListener("popstate", follow);
     return () => removeEventListener("popstate", follow);
   }, [onToken]);
-  return useMemo(() => parseAddress(fragment), [fragment]);
+  return address;
 }
