@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describeOccasion, listCandidates } from "../prompts/wording.ts";
 import { readDataset } from "../src/eval/dataset.ts";
 import { evaluate } from "../src/eval/evaluate.ts";
-import { ModelLine } from "../src/eval/model-line.ts";
+import { ModelClients } from "../src/eval/model-clients.ts";
 import type { SettingsInput } from "../src/eval/settings.ts";
 import { History } from "../src/history/history.ts";
 import { atRandom, informed, scriptedModel } from "../test/support/scripted-model.ts";
@@ -22,7 +22,7 @@ const LESSON_LAG = 128;
 async function run(settings: Partial<SettingsInput>, script?: Script) {
   const workspace = await mkdtemp(join(tmpdir(), "whither-"));
   const server = await startScriptedServer(script!);
-  const line = new ModelLine(workspace);
+  const line = new ModelClients(workspace);
   const models = script && { model: "scripted", baseUrl: server.url, concurrency: 16, streamTokens: false };
   const summary = await evaluate(
     { files, protocol: "trip-end", split: "val", models, ...settings },

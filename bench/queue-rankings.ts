@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { formatInstant } from "../src/domain/time.ts";
-import { planRun } from "../src/eval/plan.ts";
+import { prepareRun } from "../src/eval/prepared-run.ts";
 import { readRunLog } from "../src/eval/run-log.ts";
 import { rowsQueued, startCli, startWorkers, stopWorkers, succeeded, until } from "../test/queue/processes.ts";
 import { startPostgres } from "../test/support/postgres.ts";
@@ -59,7 +59,7 @@ async function predictionsOn(workspace: string) {
 }
 
 async function checkDatabases() {
-  const { cases } = await planRun({ files, protocol: "trip-end", split: "val", limit: Number(limit) });
+  const { cases } = await prepareRun({ files, protocol: "trip-end", split: "val", limit: Number(limit) });
   const queries = cases.map(({ target }) => JSON.stringify({ user: target.user, at: formatInstant(target.atMs) }));
   writeFileSync(path("queries.jsonl"), queries.join("\n"));
   const expected = await predictionsOn(path("sqlite"));

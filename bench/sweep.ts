@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { hashOf } from "../src/eval/plan.ts";
+import { hashOf } from "../src/eval/prepared-run.ts";
 import type { SweepResult } from "../src/eval/sweep/sweep.ts";
 import { CLI } from "../test/support/cli.ts";
 

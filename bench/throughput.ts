@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { seededRandom } from "../src/collections/random.ts";
-import { hashOf } from "../src/eval/plan.ts";
+import { hashOf } from "../src/eval/prepared-run.ts";
 import { readRunLog } from "../src/eval/run-log.ts";
 import { startCli, succeeded } from "../test/queue/processes.ts";
 import { atRandom, scriptedModel } from "../test/support/scripted-model.ts";

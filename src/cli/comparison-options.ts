@@ -1,10 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Comparison, compareRuns } from "../eval/compare.ts";
 import { GROUPS, type Group, METRICS } from "../eval/metrics.ts";
-import { reportPage } from "../eval/report/page.ts";
+import { inputsOf } from "../eval/prepared-run.ts";
+import { REPORT } from "../eval/report/kind.ts";
 import { type RunLog, readRunLog } from "../eval/run-log.ts";
 import { LAYOUTS, type Layout } from "../eval/tables.ts";
-import { writePrivateFile } from "../export/private-file.ts";
+import { checkOutput } from "../output/target.ts";
+import { writeOutput } from "../output/write.ts";
 import { printNote } from "./output.ts";
 
 export interface ComparisonFlags {
@@ -12,6 +14,7 @@ export interface ComparisonFlags {
   paired?: typeof METRICS;
   group?: Group;
   html?: string;
+  overwrite?: boolean;
 }
 
 /** Where the name is forgotten, the first log would be taken for it and overwritten. */
@@ -35,12 +38,20 @@ export function withComparisonFlags(command: Command): Command {
     .option("--html <file>", "also write a self-contained report, with plots and a browser of cases", pagePath);
 }
 
-export async function compareFiles(paths: string[], { group, html }: ComparisonFlags): Promise<Comparison> {
+/** Refuses a bad --html before any long work. */
+export function checkReport({ html, overwrite }: ComparisonFlags, inputs: string[]): void {
+  if (html !== undefined) checkOutput(html, { kind: REPORT, inputs, overwrite });
+}
+
+export async function compareFiles(paths: string[], flags: ComparisonFlags): Promise<Comparison> {
+  const { group, html, paired, overwrite } = flags;
   const logs: RunLog[] = [];
   for (const path of paths) logs.push(await readRunLog(path));
   const comparison = compareRuns(logs, group);
   if (html !== undefined) {
-    await writePrivateFile(html, reportPage(comparison, logs));
+    const { reportPage } = await import("../eval/report/page.ts");
+    const inputs = [...paths, ...logs.flatMap(({ header }) => inputsOf(header))];
+    await writeOutput(html, reportPage(comparison, logs, paired), { kind: REPORT, inputs, overwrite });
     printNote(`Wrote ${html}. It lists users' visits, so share it as you would the data.`);
   }
   return comparison;

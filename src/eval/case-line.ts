@@ -12,7 +12,10 @@ export const caseLineSchema = z.object({
   index: z.int(),
   user: z.string(),
   at: z.string(),
+  offsetMin: z.number().optional().describe("The user's clock, in minutes east of UTC."),
+  previous: z.string().nullish().describe("The place of the user's last visit."),
   actual: z.string(),
+  category: z.string().optional().describe("Of the actual place."),
   rank: z.int().nullable().describe("Of the actual place among `places`, from 1."),
   places: z.array(z.object({ id: z.string(), probability: z.number() })),
   labels: z.object({ previous: z.string().nullable(), actual: z.string(), places: z.array(z.string()) }),
@@ -23,6 +26,7 @@ export const caseLineSchema = z.object({
   errorKm: z.number().nullable().describe("From the first place to the actual one."),
   inPool: z.boolean().nullable().describe("Null if the selector did not list its pool."),
   poolSize: z.int(),
+  steps: z.int().optional().describe("How many turns the agents took."),
   attempts: z.int().describe("How many rankings the critique loop had made."),
   engine: engineSchema.describe("Local, unless a chat model answered some step."),
   asked: z.boolean().describe("Whether a chat or embedding model was asked."),
@@ -31,7 +35,11 @@ export const caseLineSchema = z.object({
   notices: z.array(z.string()),
   error: z.string().nullable().describe("Why there was no prediction, or nothing was learned from it."),
   tokens: z.int().describe("What its questions took when first answered, so a cached profile counts in each case."),
-  elapsedMs: z.number(),
+  spent: z
+    .array(z.object({ model: z.string(), inputTokens: z.int(), outputTokens: z.int() }))
+    .optional()
+    .describe("Those tokens by model, for their price."),
+  elapsedMs: z.number().nullable().describe("Null where another run answered first, and left its work to this one."),
   learned: z.array(z.custom<LoggedLesson>()),
 });
 export type CaseLine = z.infer<typeof caseLineSchema>;

@@ -3,7 +3,7 @@ import { counted, formatCount } from "../domain/wording.ts";
 import type { CaseLine } from "./case-line.ts";
 import { clusteredMean, type Estimate } from "./intervals.ts";
 import { GROUPS, type Group, gainOf, METRICS, type Metric } from "./metrics.ts";
-import type { Header } from "./plan.ts";
+import type { Header } from "./prepared-run.ts";
 import { differences, type RunLog, type Summary, summaryOf } from "./run-log.ts";
 import { answeringModels } from "./settings.ts";
 

@@ -1,6 +1,6 @@
 import { counted } from "../domain/wording.ts";
 import type { ComparedRun, Comparison } from "./compare.ts";
-import { formatRate, METRIC_NAMES } from "./describe.ts";
+import { describeExtent, formatRate, METRIC_NAMES } from "./describe.ts";
 import { groupBy } from "./filters.ts";
 import { type Estimate, isClear } from "./intervals.ts";
 import { METRICS, type Metric } from "./metrics.ts";
@@ -8,9 +8,9 @@ import type { Summary } from "./run-log.ts";
 import { formatScore, LAYOUTS, type Layout, type Table } from "./tables.ts";
 
 export const HEADLINE: Metric[] = ["acc1", "acc5", "acc10", "mrr20"];
-const PAIRED: Metric[] = ["acc1", "mrr20"];
+export const PAIRED: Metric[] = ["acc1", "mrr20"];
 
-export function formatSigned(value: number, digits = 4): string {
+function formatSigned(value: number, digits = 4): string {
   return `${value < 0 ? "-" : "+"}${formatScore(Math.abs(value), digits)}`;
 }
 
@@ -81,8 +81,18 @@ export function caveatsOf(runs: { name: string; summary: Summary }[]): string[] 
   return groups.map(([text, group]) => `${[...new Set(group.map(({ name }) => name))].join(", ")}: ${text}`);
 }
 
+/** How much the runs read, once for each set of files. */
+export function extentsOf(runs: { summary: Summary }[]): string[] {
+  return [...new Set(runs.flatMap(({ summary: { data } }) => (data ? describeExtent(data) : [])))];
+}
+
 export function describeComparison(comparison: Comparison, layout: Layout = "text", paired?: Metric[]): string {
   if (layout === "csv") return LAYOUTS.csv(longTable(comparison));
-  const caption = [`${captionOf(comparison)}.`, footnoteOf(comparison), ...caveatsOf(comparison.runs)].join(" ");
+  const caption = [
+    `${captionOf(comparison)}.`,
+    ...extentsOf(comparison.runs),
+    footnoteOf(comparison),
+    ...caveatsOf(comparison.runs),
+  ].join(" ");
   return LAYOUTS[layout]({ ...comparisonTable(comparison, paired), caption });
 }

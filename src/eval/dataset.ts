@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { getOrCreate } from "../collections/tally.ts";
+import { DAY_MS, formatInstant, localDay } from "../domain/time.ts";
 import type { PlaceEntry, Visit } from "../domain/visit.ts";
 import { byTime } from "../history/stops.ts";
 import type { ImportOptions } from "../import/options.ts";
@@ -14,12 +15,22 @@ export interface Row extends Visit {
   part?: Part;
 }
 
+/** How much was read. The dates are on the visitors' own clocks. */
+export interface Extent {
+  visits: number;
+  users: number;
+  places: number;
+  from: string | null;
+  to: string | null;
+}
+
 export interface Dataset {
   /** In time order, ties in file order. Duplicates are kept, because the papers' filters count them. */
   rows: Row[];
   places: PlaceEntry[];
   presplit: boolean;
   rejected: number;
+  extent: Extent;
   /** Of what was read, so a renamed or recompressed file hashes the same. */
   hash: string;
 }
@@ -38,6 +49,13 @@ function filesByPart(files: string[]): [Part, string[]][] | undefined {
   ]);
   const isOneEach = found.every(([, named]) => named.length === 1);
   return files.length === 3 && isOneEach && new Set(found.map(([, [file]]) => file)).size === 3 ? found : undefined;
+}
+
+function extentOf(rows: Row[]): Extent {
+  const dateOf = (row?: Row) => (row ? formatInstant(localDay(row) * DAY_MS).slice(0, 10) : null);
+  const distinct = (field: "user" | "place") => new Set(rows.map((row) => row[field])).size;
+  const dates = { from: dateOf(rows[0]), to: dateOf(rows.at(-1)) };
+  return { visits: rows.length, users: distinct("user"), places: distinct("place"), ...dates };
 }
 
 /** Reads the files of an evaluation into memory. No workspace is involved. */
@@ -72,5 +90,6 @@ export async function readDataset(files: string[], options: ImportOptions = {}):
       }
     }
   }
-  return { rows: rows.sort(byTime), places, presplit: Boolean(parts), rejected, hash: hash.digest("hex").slice(0, 16) };
+  const extent = extentOf(rows.sort(byTime));
+  return { rows, places, presplit: Boolean(parts), rejected, extent, hash: hash.digest("hex").slice(0, 16) };
 }

@@ -1,4 +1,5 @@
 import { counted, formatCount } from "../domain/wording.ts";
+import type { Extent } from "./dataset.ts";
 import { type Accuracy, METRICS, type Metric } from "./metrics.ts";
 import type { Summary } from "./run-log.ts";
 import { formatScore, LAYOUTS } from "./tables.ts";
@@ -14,6 +15,12 @@ export const METRIC_NAMES: Record<Metric, string> = {
 };
 
 export const formatRate = (rate: number | null) => (rate === null ? "-" : `${(rate * 100).toFixed(1)}%`);
+
+export const formatDollars = (usd: number | null) => (usd === null ? "-" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`);
+
+export function describeExtent({ visits, users, places, from, to }: Extent): string {
+  return `Read ${counted(visits, "visit")} by ${counted(users, "user")} to ${counted(places, "place")}, from ${from} to ${to}.`;
+}
 
 function listed(label: string, items: [name: string, count: number][]): string[] {
   const some = items.filter(([, count]) => count > 0).map(([name, count]) => `${formatCount(count)} ${name}`);
@@ -34,15 +41,16 @@ export function describeSummary(summary: Summary): string {
   });
   return [
     `${topology} (${engine}${summary.model ? `, ${summary.model}` : ""}) under ${protocol}, ${split} split, ${counted(n, "case")}. Time ${time}, history ${history}, memory ${memory}${lag}.`,
+    ...(summary.data ? [describeExtent(summary.data)] : []),
     "",
     table,
     "",
     ...(summary.model
       ? [
-          `Asked a model in ${formatRate(summary.askedRate)} of cases; mended a reply in ${formatRate(summary.mendedRate)}; ${counted(tokens, "token")}, cached or not.`,
+          `Asked a model in ${formatRate(summary.askedRate)} of cases; mended a reply in ${formatRate(summary.mendedRate)}; ${counted(tokens, "token")}, cached or not${summary.costUsd ? `, for ${formatDollars(summary.costUsd)}` : ""}.`,
         ]
       : []),
-    `Fallback rate ${formatRate(summary.fallbackRate)}; ${formatCount(failed)} failed; median ${latencyMs.median} ms a case.`,
+    `Fallback rate ${formatRate(summary.fallbackRate)}; ${formatCount(failed)} failed; median ${latencyMs.median ?? "-"} ms a case.`,
     `Category Acc@1 ${formatScore(summary.categoryAcc1)}; median error ${errorKm.median ?? "-"} km; calibration error ${formatScore(summary.calibration.ece)}.`,
     `Pool recall ${formatScore(summary.poolRecall)} with ${counted(summary.poolSize ?? 0, "place")}; coverage efficiency ${formatScore(summary.coverageEfficiency, 5)}.`,
     ...listed("Misses", Object.entries(summary.misses)),

@@ -1,23 +1,25 @@
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Topology } from "../../graphs/topology.ts";
 import type { ModelClient } from "../chat/client.ts";
 import { DEFAULT_SEED } from "../collections/random.ts";
+import { getOrCreate } from "../collections/tally.ts";
 import { WhitherError } from "../domain/errors.ts";
 import type { Fitted, Progress } from "../domain/fitted.ts";
 import type { Lesson } from "../domain/lesson.ts";
 import { formatInstant } from "../domain/time.ts";
 import { fitLocal } from "../fit/fit.ts";
 import { History } from "../history/history.ts";
+import { makeOutputFolder } from "../output/write.ts";
 import { LOCAL_KIND } from "../ranker/local-model.ts";
 import { SID_KIND } from "../sid/sid-model.ts";
 import { trainSid, transferSid } from "../sid/train-sid.ts";
 import { openStore } from "../store/open.ts";
 import { sidOptionsFor } from "../workspace/sid.ts";
 import type { Dataset } from "./dataset.ts";
-import { hashOf, type Plan } from "./plan.ts";
+import { type CheckedRun, hashOf, type PreparedRun } from "./prepared-run.ts";
 import { type Study, studyOf } from "./protocols.ts";
-import { answeringModels, type Settings } from "./settings.ts";
+import { answeringModels } from "./settings.ts";
 
 /** What was learned from the training part, as plain JSON. */
 export interface Training {
@@ -43,22 +45,29 @@ export function folderCache(folder: string): TrainingCache {
     const text = await readFile(path, "utf8").catch(() => undefined);
     if (text !== undefined) return JSON.parse(text);
     const training = await train();
-    await mkdir(folder, { recursive: true });
+    makeOutputFolder(folder);
     await writeFile(`${path}.${process.pid}`, JSON.stringify(training), { mode: 0o600 });
     await rename(`${path}.${process.pid}`, path);
     return training;
   };
 }
 
-/** Training gets a history of its own, so no later visit is even within reach. */
-function sourceOf({ places }: Dataset, { training }: Study) {
-  const visits = training.map(({ part: _, trip: __, ...visit }) => visit);
-  return { hash: hashOf([places, visits]), history: () => new History(places).add(training) };
+interface Source {
+  hash: string;
+  history(): History;
 }
 
-type Source = ReturnType<typeof sourceOf>;
+const sources = new WeakMap<Study, Source>();
 
-async function fittedIn(workspace: string, { cases }: Plan): Promise<Fitted[]> {
+/** Training gets a history of its own, so no later visit is even within reach. */
+function sourceOf({ places }: Dataset, study: Study): Source {
+  return getOrCreate(sources, study, ({ training }) => ({
+    hash: hashOf([places, training.map(({ part: _, trip: __, ...visit }) => visit)]),
+    history: () => new History(places).add(training),
+  }));
+}
+
+async function fittedIn(workspace: string, { cases }: PreparedRun): Promise<Fitted[]> {
   const store = await openStore(workspace, { create: false });
   const fitted = await store.fitted().finally(() => store.close());
   if (fitted.length === 0) {
@@ -81,7 +90,7 @@ function sidOptionsOf(topology: Topology, seed: number) {
 }
 
 /** The kinds of training that a run needs. Runs with the same signature share theirs. */
-export function trainingsNeeded(settings: Settings, topology: Topology) {
+export function trainingsNeeded({ settings, topology }: CheckedRun) {
   const { files, reading, protocol, seed, fromScratch, trainOn, fitted } = settings;
   const needs = [
     { kind: LOCAL_KIND, options: settings.fit && topology.fit && { fromScratch } },
@@ -93,7 +102,7 @@ export function trainingsNeeded(settings: Settings, topology: Topology) {
 }
 
 interface Trainer {
-  plan: Plan;
+  run: PreparedRun;
   own: Source;
   /** The other city, where there is one to train on. */
   elsewhere: Source | undefined;
@@ -101,13 +110,13 @@ interface Trainer {
   once(facts: unknown[], train: () => Promise<Training>): Promise<Training>;
 }
 
-async function trainLocal({ plan, own, elsewhere, once }: Trainer, options: FittingOptions): Promise<Training> {
-  const { settings, topology, header } = plan;
+async function trainLocal({ run, own, elsewhere, once }: Trainer, options: FittingOptions): Promise<Training> {
+  const { settings, topology, header } = run;
   const { seed, fromScratch } = settings;
   const source = elsewhere ?? own;
   const models = settings.models.mode === "dry-run" ? undefined : options.models;
   const { weights, prompts, topology: wiring } = header.hashes;
-  const asked = models && [answeringModels(settings), settings.models.mode, wiring, prompts];
+  const asked = models && [answeringModels(settings), settings.models.mode, wiring, run.code, prompts];
   const training = await once([source.hash, weights, asked], async () => {
     const { progress } = options;
     const { fitted, lessons } = await fitLocal(source.history(), { seed, fromScratch, progress, models, topology });
@@ -118,8 +127,8 @@ async function trainLocal({ plan, own, elsewhere, once }: Trainer, options: Fitt
   return { fitted: training.fitted.map((fitted) => ({ ...fitted, reachMs: Number.MIN_SAFE_INTEGER })), lessons: [] };
 }
 
-async function trainIds({ plan, own, elsewhere, once }: Trainer, { progress }: FittingOptions): Promise<Training> {
-  const options = sidOptionsOf(plan.topology, plan.settings.seed);
+async function trainIds({ run, own, elsewhere, once }: Trainer, { progress }: FittingOptions): Promise<Training> {
+  const options = sidOptionsOf(run.topology, run.settings.seed);
   const source = elsewhere ?? own;
   const training = await once([source.hash], async () => ({
     fitted: [await trainSid(source.history().before(Infinity), options, progress)],
@@ -133,21 +142,31 @@ async function trainIds({ plan, own, elsewhere, once }: Trainer, { progress }: F
 }
 
 /** Fits what the topology needs, on the training part alone. */
-export async function trainFor(plan: Plan, options: FittingOptions = {}): Promise<Training> {
+export async function trainFor(run: PreparedRun, options: FittingOptions = {}): Promise<Training> {
   const { cache = (_, train) => train(), only } = options;
-  const { settings, topology, header } = plan;
-  const given = settings.fitted === undefined ? [] : await fittedIn(settings.fitted, plan);
+  const { settings, header } = run;
+  const given = settings.fitted === undefined ? [] : await fittedIn(settings.fitted, run);
   const trainings: Training[] = [{ fitted: given, lessons: [] }];
-  for (const { kind, options: how } of trainingsNeeded(settings, topology)) {
+  for (const { kind, options: how } of trainingsNeeded(run)) {
     if ((only ?? kind) !== kind || given.some((fitted) => fitted.kind === kind)) continue;
-    const other = settings.trainOn && (await plan.read(settings.trainOn, { ...settings.reading, places: undefined }));
+    const other = settings.trainOn && (await run.read(settings.trainOn, { ...settings.reading, places: undefined }));
     const trainer: Trainer = {
-      plan,
-      own: sourceOf(plan.dataset, plan.study),
+      run,
+      own: sourceOf(run.dataset, run.study),
       elsewhere: other && sourceOf(other, studyOf(other, { ...settings, protocol: "every-visit" })),
       once: (facts, train) => cache(`${kind}-${hashOf([facts, how, settings.seed, header.versions.whither])}`, train),
     };
     trainings.push(await (kind === LOCAL_KIND ? trainLocal : trainIds)(trainer, options));
   }
   return { fitted: trainings.flatMap(({ fitted }) => fitted), lessons: trainings.flatMap(({ lessons }) => lessons) };
+}
+
+/** Trains run after run. Equal trainings come back as one object, which lets their runs share steps. */
+export function trainerOf(options: Omit<FittingOptions, "models">) {
+  const trainings = new Map<string, Training>();
+  return async (run: PreparedRun, models?: ModelClient) => {
+    const own = await trainFor(run, { ...options, models });
+    const hash = hashOf(own);
+    return { hash, training: getOrCreate(trainings, hash, () => own) };
+  };
 }

@@ -1,3 +1,4 @@
+import tQuantile from "@stdlib/stats-base-dists-t-quantile";
 import { Tally } from "../collections/tally.ts";
 import { rounded, sum } from "./metrics.ts";
 
@@ -6,19 +7,6 @@ export interface Estimate {
   value: number;
   low: number | null;
   high: number | null;
-}
-
-const SMALL_T = [12.706, 4.303, 3.182, 2.776];
-const Z = 1.959964;
-
-/** The 97.5% point of Student's t. The series (Abramowitz and Stegun 26.7.5) is within .003 from 5 degrees on. */
-export function tQuantile(degrees: number): number {
-  const terms = [
-    (Z ** 3 + Z) / 4,
-    (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / 96,
-    (3 * Z ** 7 + 19 * Z ** 5 + 17 * Z ** 3 - 15 * Z) / 384,
-  ];
-  return SMALL_T[degrees - 1] ?? Z + sum(terms.map((term, at) => term / degrees ** (at + 1)));
 }
 
 /**
@@ -32,7 +20,7 @@ export function clusteredMean(values: readonly number[], clusters: readonly stri
   const count = residuals.size;
   if (count < 2) return { value: rounded(mean), low: null, high: null };
   const squares = sum([...residuals.values()].map((residual) => residual ** 2));
-  const margin = (tQuantile(count - 1) * Math.sqrt((squares * count) / (count - 1))) / values.length;
+  const margin = (tQuantile(0.975, count - 1) * Math.sqrt((squares * count) / (count - 1))) / values.length;
   return { value: rounded(mean), low: rounded(mean - margin), high: rounded(mean + margin) };
 }
 

@@ -1,3 +1,5 @@
+import type { ModelSettings } from "../chat/settings.ts";
+import { costUsd } from "../chat/usage.ts";
 import { Tally } from "../collections/tally.ts";
 import type { CaseLine } from "./case-line.ts";
 
@@ -85,6 +87,13 @@ function calibrationOf(lines: CaseLine[]) {
 function counts(texts: string[]): { text: string; count: number }[] {
   const tally = Tally.of(texts, (text) => text);
   return tally.top(5).map(([text, count]) => ({ text, count }));
+}
+
+/** What the cases' tokens cost when they were first answered. Null if a model that was asked has no price. */
+export function dollarsOf(lines: Pick<CaseLine, "tokens" | "spent">[], prices: ModelSettings["prices"]): number | null {
+  if (lines.some(({ tokens, spent }) => tokens > 0 && !spent)) return null;
+  const costs = lines.flatMap(({ spent = [] }) => spent).map((tokens) => costUsd(tokens, prices));
+  return costs.every((cost) => cost !== null) ? rounded(sum(costs), 8) : null;
 }
 
 /** Every figure of a run, from its case lines alone. */

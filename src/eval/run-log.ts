@@ -1,30 +1,34 @@
-import { closeSync, createReadStream, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { z } from "zod";
 import { isRecord } from "../../graphs/topology.ts";
 import { WhitherError } from "../domain/errors.ts";
+import type { OutputKind } from "../output/target.ts";
 import { type CaseLine, caseLineSchema } from "./case-line.ts";
-import { type Figures, summarise } from "./metrics.ts";
-import { type Header, LOG_FORMAT } from "./plan.ts";
+import { dollarsOf, type Figures, summarise } from "./metrics.ts";
+import { type Header, LOG_FORMAT } from "./prepared-run.ts";
 import { answeringModels, type Settings, settingsFields } from "./settings.ts";
 
 /** The last line of a run log, and what `eval --json` prints. */
 export type Summary = {
   type: "summary";
   topology: string;
-  model: string | null /** The hash of the cases: runs compare only if it is the same. */;
+  model: string | null;
+  /** The hash of the cases: runs compare only if it is the same. */
   cases: string;
+  /** Null if a model that was asked has no price. */
+  costUsd: number | null;
 } & Figures &
   Pick<Settings, "protocol" | "split" | "time" | "history" | "memory" | "lessonLag"> &
-  Pick<Header, "dropped">;
+  Pick<Header, "data" | "dropped">;
 
-export function summaryOf({ settings, topology, dropped, hashes }: Header, lines: CaseLine[]): Summary {
+export function summaryOf({ settings, topology, data, dropped, hashes }: Header, lines: CaseLine[]): Summary {
   const { protocol, split, time, history, memory, lessonLag } = settings;
   const { model: main, agentModels = {} } = answeringModels(settings);
   const model = [...new Set([main ?? [], Object.values(agentModels)].flat())].join(", ") || null;
   const setting = { topology: topology.name, model, protocol, split, time, history, memory, lessonLag };
-  return { type: "summary", ...setting, cases: hashes.cases, ...summarise(lines), dropped };
+  const costUsd = dollarsOf(lines, settings.models.prices);
+  return { type: "summary", ...setting, cases: hashes.cases, ...summarise(lines), costUsd, data, dropped };
 }
 
 export interface RunLog {
@@ -53,6 +57,8 @@ function parsed(text: string): unknown {
 /** Reads a log, finished or not. Its last line may be the summary, or one that a kill cut short. */
 export async function readRunLog(path: string): Promise<RunLog> {
   const refusal = (cause: string) => new WhitherError("invalid-file", cause, "Give a log that `whither eval` wrote.");
+  if (!existsSync(path)) throw refusal(`There is no run log at ${path}.`);
+  if (statSync(path).isDirectory()) throw refusal(`${path} is a folder.`);
   const input = createReadStream(path);
   let log: RunLog | undefined;
   let hasEnded = false;
@@ -86,24 +92,6 @@ export function differences(first: unknown, second: unknown, path: string[] = []
   return one === other ? [] : [`${path.join(".")} is ${one} against ${other}`];
 }
 
-/** Appends to a log, a whole line at a time. A log holds people's movements, so only its owner may read it. */
-export class LogWriter {
-  readonly #file: number;
+export const RUN_LOG: OutputKind = { name: "a run log", opening: /^\uFEFF?\{"type":"header"/ };
 
-  /** Replaces the file in one step, so a kill loses nothing and a line that one cut short is gone. */
-  constructor(path: string, header: Header, kept: readonly CaseLine[] = []) {
-    mkdirSync(dirname(path), { recursive: true });
-    const draft = `${path}.${process.pid}`;
-    this.#file = openSync(draft, "w", 0o600);
-    for (const line of [header, ...kept]) this.write(line);
-    renameSync(draft, path);
-  }
-
-  write(line: Header | CaseLine | Summary): void {
-    writeFileSync(this.#file, `${JSON.stringify(line)}\n`);
-  }
-
-  close(): void {
-    closeSync(this.#file);
-  }
-}
+export const jsonLines = (lines: readonly object[]) => lines.map((line) => `${JSON.stringify(line)}\n`).join("");

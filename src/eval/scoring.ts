@@ -1,147 +1,107 @@
+import { setImmediate } from "node:timers/promises";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
 import type { ModelClient } from "../chat/client.ts";
-import { getOrCreate, Tally } from "../collections/tally.ts";
-import type { Ranking, Step } from "../domain/decisions.ts";
+import { getOrCreate } from "../collections/tally.ts";
 import { type ErrorCode, messageOf, WhitherError } from "../domain/errors.ts";
-import { distanceKm } from "../domain/geo.ts";
 import type { Lesson } from "../domain/lesson.ts";
-import { labelOf, type Prediction } from "../domain/prediction.ts";
-import { formatInstant } from "../domain/time.ts";
-import { UNCATEGORISED, type View } from "../domain/view.ts";
+import type { Query } from "../domain/query.ts";
 import { History } from "../history/history.ts";
+import { resolveQuery } from "../history/resolve.ts";
 import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
-import { WorkspaceData } from "../workspace/workspace-data.ts";
-import { type CaseLine, lessonOf, logged } from "./case-line.ts";
-import { type Case, DEPTH, questionOf, visitInputOf } from "./cases.ts";
+import { type Attempt, lineOf } from "./attempt.ts";
+import { type CaseLine, lessonOf } from "./case-line.ts";
+import { type Case, questionOf, visitInputOf } from "./cases.ts";
 import type { Training } from "./fitting.ts";
-import { rounded, sum } from "./metrics.ts";
-import type { Plan } from "./plan.ts";
+import { holdsCode } from "./own-code.ts";
+import { type CheckedRun, hashOf, type PreparedRun } from "./prepared-run.ts";
+import type { Study } from "./protocols.ts";
+import { SharingData } from "./shared-steps.ts";
 
 /** These would fail every case alike, so they stop the run, which can then be resumed. */
 const FATAL: ErrorCode[] = ["budget-spent", "model-refused", "not-trained", "workspace", "unavailable"];
-const LABELLED = 3;
 
 export type Learned = Pick<CaseLine, "index" | "learned">;
 
-export interface ScoringOptions {
-  /** The first case to score, and the one to stop before. */
-  from?: number;
-  to?: number;
-  /** The lines of the first cases. Online memory needs all before `from`, but for the last `lessonLag` before `to`. */
+export interface TrainedRun {
+  run: PreparedRun;
+  training: Training;
+  /** The lines of the cases that it has already scored, whose lessons online memory starts from. */
   earlier?: readonly Learned[];
-  /** From `historyOf`, where many ranges of one plan are scored. */
-  history?: History;
+}
+
+/** A case, and the positions of the runs that are to answer it. */
+export interface Assignment {
+  index: number;
+  runs: number[];
+}
+
+export interface ScoringOptions {
   models?: ModelClient | undefined;
   /** Cases in flight; by default enough to keep the models busy. It never changes a result. */
   concurrency?: number;
+  /** False has each run take every step itself, so that all its cases are timed. It never changes a ranking. */
+  share?: boolean;
 }
 
+/** A line, after the position of its run. */
+export type Scored = [run: number, line: CaseLine];
+
+/** Each run's lines come in the order of the assignments. */
+export type Scorer = (assignments: Assignment[]) => AsyncIterable<Scored>;
+
 /** Whether cases learn from those before them, so that they can only be scored in order. */
-export function isSequential({ settings, topology }: Pick<Plan, "settings" | "topology">): boolean {
+export function isSequential({ settings, topology }: CheckedRun): boolean {
   return settings.memory === "online" && topology.memory.lessons > 0;
 }
 
-export function historyOf({ dataset, study }: Pick<Plan, "dataset" | "study">): History {
-  return new History(dataset.places).add(study.rows);
+/** Runs with the same key are asked the same questions, of the same models, and so can be scored together. */
+export function groupKeyOf({ settings, models: given, code }: CheckedRun): string {
+  const { files, reading, protocol, split, limit, seed, time, history, models } = settings;
+  return hashOf([files, reading, protocol, split, limit, seed, time, history, models, holdsCode(given) && code]);
 }
 
-interface Attempt {
-  prediction?: Prediction;
-  rankings: Ranking[];
-  lessons: Lesson[];
-  reflections: Step[];
-  error: string | null;
-  elapsedMs: number;
-}
+const histories = new WeakMap<Study, History>();
+const historyOf = ({ dataset, study }: PreparedRun) =>
+  getOrCreate(histories, study, () => new History(dataset.places).add(study.rows));
 
-function lineOf(index: number, item: Case, attempt: Attempt, all: View): CaseLine {
-  const { user, atMs } = item.target;
-  const { places = [], steps = [], notices = [] } = attempt.prediction ?? {};
-  const actual = all.place(item.target.place)!;
-  const first = places[0] && all.place(places[0].id);
-  const previous = all.before(atMs).visitsBy(user).at(-1);
-  const weighed = new Set(
-    attempt.rankings.flatMap(({ pool = [], places }) => [...pool, ...places.map(({ id }) => id)]),
-  );
-  const poolSize = Math.max(weighed.size, ...attempt.rankings.map((ranking) => ranking.poolSize));
-  const allSteps = [...steps, ...attempt.reflections];
-  const errorKm = first ? distanceKm(first, actual) : Number.NaN;
-  return {
-    type: "case",
-    index,
-    user,
-    at: formatInstant(atMs),
-    actual: actual.id,
-    rank: places.findIndex(({ id }) => id === actual.id) + 1 || null,
-    places: places.slice(0, DEPTH).map(({ id, probability }) => ({ id, probability: rounded(probability, 5) })),
-    labels: {
-      previous: previous ? labelOf(previous.place) : null,
-      actual: labelOf(actual),
-      places: places.slice(0, LABELLED).map(labelOf),
-    },
-    revisit: item.revisit,
-    activity: item.activity,
-    sparse: item.sparse,
-    categoryHit: actual.category === UNCATEGORISED ? null : first?.category === actual.category,
-    errorKm: Number.isNaN(errorKm) ? null : rounded(errorKm, 3),
-    inPool: weighed.has(actual.id) || (weighed.size < poolSize ? null : false),
-    poolSize,
-    attempts: Math.max(0, ...Tally.of(steps, ({ agent }) => agent).values()),
-    engine: steps.find(({ engine }) => engine !== "local")?.engine ?? "local",
-    asked: allSteps.some(({ tokens }) => tokens !== undefined),
-    fallbacks: steps.flatMap(({ agent, fallback }) => (fallback === null ? [] : `${agent}: ${fallback}`)),
-    mended: steps.flatMap(({ mended = [] }) => mended),
-    notices: [
-      ...notices,
-      ...attempt.reflections.flatMap(({ fallback }) =>
-        fallback === null ? [] : `A lesson was written locally: ${fallback}`,
-      ),
-    ],
-    error: attempt.error,
-    tokens: sum(allSteps.map(({ tokens = 0 }) => tokens)),
-    elapsedMs: rounded(attempt.elapsedMs, 2),
-    learned: attempt.lessons.map(logged),
-  };
+function memoryOf(lessons: Lesson[]): ReflectiveMemory {
+  const memory = new ReflectiveMemory();
+  memory.add(lessons);
+  return memory;
 }
 
 /**
- * Scores a range of cases through the topology's graph, and yields their lines in order.
- *
  * With online memory a case's lessons become known at the time of the case `lessonLag - 1` places on, and at most
  * `lessonLag` cases are in flight. So whatever a case may recall is there before it starts, however long others take.
  */
-export async function* scoreCases(plan: Plan, training: Training, options: ScoringOptions = {}) {
-  const { settings, topology, study, cases } = plan;
-  const { from = 0, to = cases.length, earlier = [], models, concurrency = models?.lookahead ?? 1 } = options;
-  const learns = isSequential(plan);
-  if (learns && earlier.length < Math.min(from, to - settings.lessonLag)) {
-    const cause = `Online memory learns from each case in turn, so case ${from} needs all those before it.`;
-    throw new WhitherError("invalid-input", cause, "Score them in order, or use --memory frozen.");
-  }
-
-  const { history = historyOf(plan) } = options;
-  const memory = new ReflectiveMemory();
-  if (settings.memory !== "off") memory.add(training.lessons);
+function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models, share }: ScoringOptions) {
+  const { settings, topology, study, cases } = run;
+  const learns = isSequential(run);
   const remember = ({ index, learned }: Learned) => {
     const knownAtMs = cases[index + settings.lessonLag - 1]?.target.atMs ?? Infinity;
-    memory.add(learned.map((lesson) => lessonOf(lesson, knownAtMs)));
+    data.memory.add(learned.map((lesson) => lessonOf(lesson, knownAtMs)));
   };
   if (learns) earlier.forEach(remember);
 
   const written = new Map<string, Lesson[]>();
   const keyOf = ({ user, place, atMs }: Case["target"]) => JSON.stringify([user, place, atMs]);
-  const data = new WorkspaceData(history, memory, training.fitted);
-  const replay = openReplay(data, topology, { models }, (lessons, visit) => written.set(keyOf(visit), lessons));
+  const services = { models, ...(share && { steps: data }) };
+  const replay = openReplay(data, topology, services, (lessons, visit) => written.set(keyOf(visit), lessons));
 
-  async function score(index: number): Promise<CaseLine> {
+  /** `shared` holds the query object of the run that went first, to which the steps' results are attached. */
+  async function score(index: number, shared: { resolved?: Query }): Promise<CaseLine> {
     const item = cases[index]!;
     const query = questionOf(item, settings, study.frozenAtMs);
-    const attempt: Attempt = { rankings: [], lessons: [], reflections: [], error: null, elapsedMs: 0 };
-    const startMs = performance.now();
+    const attempt: Attempt = { rankings: [], lessons: [], reflections: [], error: null, elapsedMs: null };
+    const startMs = shared.resolved ? null : performance.now();
     try {
-      const prediction = await replay.predict(query, { onRanking: (ranking) => attempt.rankings.push(ranking) });
-      Object.assign(attempt, { prediction, elapsedMs: performance.now() - startMs });
+      shared.resolved ??= resolveQuery(query, data.history);
+      const prediction = await replay.predict(query, {
+        ...shared,
+        onRanking: (ranking) => attempt.rankings.push(ranking),
+      });
+      Object.assign(attempt, { prediction, elapsedMs: startMs && performance.now() - startMs });
       if (learns) attempt.reflections = (await replay.learn(visitInputOf(item.target), { query, prediction })).steps;
       attempt.lessons = written.get(keyOf(item.target)) ?? [];
       written.delete(keyOf(item.target));
@@ -149,20 +109,55 @@ export async function* scoreCases(plan: Plan, training: Training, options: Scori
       if (error instanceof WhitherError && FATAL.includes(error.code)) throw error;
       attempt.error = messageOf(error);
     }
-    return lineOf(index, item, attempt, history.before(Infinity));
+    return lineOf(index, item, attempt, data.history.before(Infinity));
+  }
+  return { score, remember };
+}
+
+/**
+ * Scores runs of one group through their topologies' graphs. The runs answer a case one after another, so a step is
+ * computed once for all that give it the same inputs. They take turns to go first, as only that one's time is true.
+ */
+export function localScorer(runs: TrainedRun[], options: ScoringOptions = {}): Scorer {
+  const { models, concurrency = models?.lookahead ?? 1 } = options;
+  const share = (options.share ?? true) && runs.length > 1;
+  const frozenMemories = new Map<Lesson[] | null, ReflectiveMemory>();
+  const opened = runs.map((trained) => {
+    const { run, training } = trained;
+    const kept = run.settings.memory === "off" ? null : training.lessons;
+    const fresh = () => memoryOf(kept ?? []);
+    const memory = isSequential(run) ? fresh() : getOrCreate(frozenMemories, kept, fresh);
+    return openRun(trained, new SharingData(historyOf(run), memory, training.fitted), { models, share });
+  });
+  const width = Math.min(
+    concurrency,
+    ...runs.map(({ run }) => (isSequential(run) ? run.settings.lessonLag : Infinity)),
+  );
+
+  async function answer({ index, runs: asked }: Assignment) {
+    const first = index % asked.length;
+    const shared = {};
+    const lines: Scored[] = [];
+    for (const at of [...asked.slice(first), ...asked.slice(0, first)]) {
+      lines.push([at, await opened[at]!.score(index, share ? shared : {})]);
+    }
+    return lines;
   }
 
-  const indexes = [...cases.keys()].slice(from, to);
-  const width = learns ? Math.min(concurrency, settings.lessonLag) : concurrency;
-  const underWay = new Map<number, Promise<CaseLine>>();
-  try {
-    for await (const line of inOrder(indexes, width, (index) => getOrCreate(underWay, index, score))) {
-      underWay.delete(line.index);
-      remember(line);
-      yield line;
+  return async function* (assignments) {
+    const underWay = new Map<Assignment, ReturnType<typeof answer>>();
+    let done = 0;
+    try {
+      for await (const lines of inOrder(assignments, width, (next) => getOrCreate(underWay, next, answer))) {
+        underWay.delete(assignments[done++]!);
+        for (const [at, line] of lines) opened[at]!.remember(line);
+        yield* lines;
+        // The local engine never waits, so signals and messages would otherwise go unheard until the end.
+        await setImmediate();
+      }
+    } finally {
+      // When a run stops, the replies on their way are already paid for, and must reach the cache before it closes.
+      await Promise.allSettled(underWay.values());
     }
-  } finally {
-    // When a run stops, the replies on their way are already paid for, and must reach the cache before it closes.
-    await Promise.allSettled(underWay.values());
-  }
+  };
 }

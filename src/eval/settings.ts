@@ -1,9 +1,13 @@
 import { z } from "zod";
+import { isRecord } from "../../graphs/topology.ts";
+import type { ModelChoices } from "../chat/client.ts";
 import { namesModel } from "../chat/connect.ts";
+import { modelName } from "../chat/model.ts";
 import { modelSettingsSchema } from "../chat/settings.ts";
 import { DEFAULT_SEED } from "../collections/random.ts";
 import { parseInput } from "../domain/errors.ts";
 import { importOptionsSchema } from "../import/options.ts";
+import type { TopologyChoice } from "../workspace/load-topology.ts";
 
 export const PROTOCOLS = ["every-visit", "trip-end", "user-end", "intent-poi", "unseen-users"] as const;
 
@@ -16,9 +20,9 @@ export const settingsFields = z.strictObject({
   split: z.enum(["val", "test"]).default("test"),
   limit: z.int().min(1).optional().describe("Score only the first so many cases."),
   topology: z
-    .union([z.string(), z.record(z.string(), z.json())])
+    .custom<TopologyChoice>((choice) => isRecord(choice) || ["string", "function"].includes(typeof choice))
     .default("full")
-    .describe("A name, a file, or what a JSON file would hold."),
+    .describe("A name, a file, what a file would hold, or a function that wires a graph."),
   time: z.enum(["given", "hidden"]).default("given").describe("Whether the agents are told the target's time."),
   history: z.enum(["rolling", "frozen"]).optional().describe("Frozen under intent-poi, else rolling."),
   memory: z.enum(["online", "frozen", "off"]).optional().describe("Online, where later cases could recall it."),
@@ -59,16 +63,25 @@ const settingsSchema = settingsFields
     for (const [applies, message] of conflicts) if (applies) context.addIssue(message);
   });
 
-/** All that decides an evaluation's result, as plain JSON. */
-export type SettingsInput = z.input<typeof settingsSchema>;
+/** All that decides an evaluation's result. */
+export type SettingsInput = Omit<z.input<typeof settingsSchema>, "models"> & { models?: ModelChoices };
 export type Settings = z.output<typeof settingsSchema>;
 
+/** Fills in the defaults. A model that is given as an object goes by its name. */
 export function settle(input: SettingsInput): Settings {
-  return parseInput(settingsSchema, input, "The evaluation");
+  const { model, embeddingModel, agentModels = {} } = input.models ?? {};
+  const names = {
+    model: model && modelName(model),
+    embeddingModel: embeddingModel && modelName(embeddingModel),
+    agentModels: Object.fromEntries(Object.entries(agentModels).map(([agent, own]) => [agent, modelName(own)])),
+  };
+  return parseInput(settingsSchema, { ...input, models: { ...input.models, ...names } }, "The evaluation");
 }
 
 /** The model settings that shape answers. The rest say how to reach a server, and may change when a run resumes. */
-export function answeringModels({ models }: Pick<Settings, "models">) {
+export function answeringModels({ models }: Pick<Settings, "models">): Partial<Settings["models"]> {
   const { model, agentModels, embeddingModel, engine, repairs, replySchema, thinkingTokens } = models;
-  return namesModel(models) ? { model, agentModels, embeddingModel, engine, repairs, replySchema, thinkingTokens } : {};
+  const { temperature, seed, reasoningEffort, toolRounds } = models;
+  const asking = { engine, repairs, replySchema, thinkingTokens, temperature, seed, reasoningEffort, toolRounds };
+  return namesModel(models) ? { model, agentModels, embeddingModel, ...asking } : {};
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WhitherError } from "../domain/errors.ts";
 import { counted } from "../domain/wording.ts";
-import type { Learned } from "../eval/scoring.ts";
+import type { Learned, Scored } from "../eval/scoring.ts";
 import { INPUTS, JOBS, type Notify, QUEUE, type QueueDatabase, RUNS } from "./database.ts";
 import { type Job, type Outcome, pack, type Task, unpack } from "./messages.ts";
 
@@ -100,7 +100,11 @@ export async function* dispatch<Item>(dispatcher: Dispatcher, task: Task, split:
       const outcome = await outcomeOf<Item>(dispatcher, id, data);
       yield outcome;
       done = data.to;
-      if (order) await shareLessons(done, outcome.items as Learned[]);
+      if (order)
+        await shareLessons(
+          done,
+          (outcome.items as Scored[]).map(([, line]) => line),
+        );
     }
   } finally {
     // Closing the queue removes whatever this cannot.

@@ -7,18 +7,31 @@ import type { Usage } from "../chat/usage.ts";
 import { type ErrorCode, WhitherError } from "../domain/errors.ts";
 import type { QueryInput } from "../domain/query.ts";
 import type { Training } from "../eval/fitting.ts";
-import { codeHashes, type Plan, versions } from "../eval/plan.ts";
+import { builtInHashes, hashOf, type PreparedRun, versions } from "../eval/prepared-run.ts";
+import { type DescribedTopology, described, isUnseen } from "../eval/run-topology.ts";
+import type { Assignment } from "../eval/scoring.ts";
+
+/** A topology as it travels. Code does not, so its own agents go by name. */
+export interface Wiring {
+  topology: DescribedTopology;
+  agents: string[];
+  code: ReturnType<typeof codeOf>;
+  /** The fingerprints of the modules that it was loaded from, where those are known. */
+  fingerprints: string[];
+}
+
+export interface SentRun {
+  wiring: Wiring;
+  run: Omit<PreparedRun, "topology" | "read">;
+  training: Training;
+}
 
 /** A numbered list of things to do, with all that it takes to do any of them: a worker reads no file. */
 export type Work =
-  | { type: "evaluation"; plan: Omit<Plan, "topology" | "read">; training: Training }
-  | { type: "batch"; queries: QueryInput[] };
+  | { type: "evaluation"; runs: SentRun[]; assignments: Assignment[]; share: boolean | undefined }
+  | { type: "batch"; wiring: Wiring; queries: QueryInput[] };
 
 export type Task = Work & {
-  topology: Omit<Topology, "agents">;
-  /** The topology's own agents, by name. Code does not travel. */
-  agents: string[];
-  code: ReturnType<typeof codeOf>;
   /** They hold no key. */
   models: ModelSettings | undefined;
   hasBudget: boolean;
@@ -44,7 +57,14 @@ export interface Outcome<Item = unknown> {
 
 /** Two processes give the same results only if this is the same in both. */
 export function codeOf(topology: Topology) {
-  return { version: versions().whither, ...codeHashes(topology) };
+  const agents = topology.agents.map((agent) => Object.values(agent).map(String));
+  return { version: versions().whither, topology: hashOf([described(topology), agents]), ...builtInHashes() };
+}
+
+export function wiringOf(topology: Topology, code: string[] = []): Wiring {
+  const agents = topology.agents.map(({ name }) => name);
+  const fingerprints = code.filter((fingerprint) => !isUnseen(fingerprint));
+  return { topology: described(topology), agents, code: codeOf(topology), fingerprints };
 }
 
 /** It comes back from the database as hexadecimal text, and a string holds 512 MB. */

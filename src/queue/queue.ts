@@ -9,12 +9,12 @@ import type { Prediction } from "../domain/prediction.ts";
 import { checkedQuerySchema, type QueryInput } from "../domain/query.ts";
 import { MINUTE_MS } from "../domain/time.ts";
 import { counted } from "../domain/wording.ts";
-import type { CaseLine } from "../eval/case-line.ts";
-import { isSequential, type scoreCases } from "../eval/scoring.ts";
+import { groupBy } from "../eval/filters.ts";
+import { isSequential, type localScorer, type Scored } from "../eval/scoring.ts";
 import { sharedBudget } from "./budget.ts";
 import { every, type Notify, openQueueDatabase, RUNS } from "./database.ts";
 import { dispatch, type Split } from "./dispatch.ts";
-import { codeOf, type Work } from "./messages.ts";
+import { type Work, wiringOf } from "./messages.ts";
 
 const PATIENCE_MS = 5 * MINUTE_MS;
 const UPKEEP_MS = 1000;
@@ -29,8 +29,8 @@ const settingsSchema = z.object({
 export type QueueOptions = z.input<typeof settingsSchema> & { notify?: Notify };
 
 export interface Queue {
-  /** For `evaluate` and `sweep`. */
-  score: typeof scoreCases;
+  /** For `evaluate`, `sweep` and `search`. */
+  score: typeof localScorer;
   /** `Whither.predictBatch` on the workers. `models` gives them its settings, and is told what they spent. */
   predictBatch(
     queries: QueryInput[],
@@ -74,19 +74,25 @@ export async function openQueue(url: string, options: QueueOptions = {}): Promis
     said.add(text);
   };
 
-  async function* spread<Item>(work: Work, topology: Topology, range: Omit<Split, "jobSize">, client?: ModelClient) {
+  async function* spread<Item>(work: Work, range: Omit<Split, "jobSize">, client?: ModelClient) {
     const models = client?.settings;
     if (models?.mode === "dry-run" || (models?.budgetTokens !== undefined && budgetTokens === undefined)) {
       const cause = "Workers can neither make a dry run nor share a budget that the queue does not hold.";
       throw new WhitherError("invalid-input", cause, "Make a dry run without the queue, and give a budget to it.");
     }
+    if (client && !client.isPortable) {
+      throw new WhitherError(
+        "invalid-input",
+        "A model object cannot be sent to the workers.",
+        "Give the model's name.",
+      );
+    }
     const { order } = range;
     const usual = models ? 2 * models.concurrency : LOCAL_JOB_SIZE[order?.lag === 1 ? "inTurn" : "free"];
-    const split = { ...range, jobSize: jobSize ?? usual };
+    const answersEach = work.type === "evaluation" && !models ? work.assignments.at(-1)?.runs.length : undefined;
+    const split = { ...range, jobSize: jobSize ?? Math.ceil(usual / (answersEach ?? 1)) };
     if (order) notifyOnce(describeOrder(order.lag, split.jobSize));
-    const { agents, ...described } = topology;
-    const wiring = { topology: described, agents: agents.map(({ name }) => name), code: codeOf(topology) };
-    const task = { ...work, ...wiring, models, hasBudget: budgetTokens !== undefined };
+    const task = { ...work, models, hasBudget: budgetTokens !== undefined };
     const dispatcher = { database, run, leaseSeconds, notify: notifyOnce };
     for await (const { items, usage, refusal } of dispatch<Item>(dispatcher, task, split)) {
       client?.addUsage(usage);
@@ -98,19 +104,33 @@ export async function openQueue(url: string, options: QueueOptions = {}): Promis
   let closing: Promise<void> | undefined;
   return {
     budget: budgetTokens === undefined ? undefined : sharedBudget(database, run),
-    score(whole, training, { from = 0, to = whole.cases.length, earlier = [], models } = {}) {
-      const { topology, read: _, ...plan } = whole;
-      const order = isSequential(whole) ? { lag: plan.settings.lessonLag, earlier } : undefined;
-      return spread<CaseLine>({ type: "evaluation", plan, training }, topology, { from, to, order }, models);
-    },
+    score: (runs, { models, share } = {}) =>
+      async function* (assignments) {
+        // A run that learns waits for its own lessons, so it goes alone.
+        for (const group of groupBy(runs.keys(), (at) => (isSequential(runs[at]!.run) ? at : -1)).values()) {
+          const own = assignments
+            .map(({ index, runs: asked }) => ({
+              index,
+              runs: [...group.keys()].filter((at) => asked.includes(group[at]!)),
+            }))
+            .filter(({ runs: asked }) => asked.length > 0);
+          const sent = group.map((at) => {
+            const { topology, read: _, ...run } = runs[at]!.run;
+            return { wiring: wiringOf(topology, run.code), run, training: runs[at]!.training };
+          });
+          const { run, earlier = [] } = runs[group[0]!]!;
+          const order = isSequential(run) ? { lag: run.settings.lessonLag, earlier } : undefined;
+          // Lessons are counted from the first case, so the list of a run that learns starts there.
+          const done = order ? earlier.map(({ index }) => ({ index, runs: [] })) : [];
+          const work: Work = { type: "evaluation", runs: sent, assignments: [...done, ...own], share };
+          const range = { from: done.length, to: done.length + own.length, order };
+          for await (const [at, line] of spread<Scored>(work, range, models)) yield [group[at]!, line];
+        }
+      },
     predictBatch(inputs, { topology, models } = {}) {
       const queries = inputs.map((input) => parseInput(checkedQuerySchema, input, "The query"));
-      return spread<Prediction>(
-        { type: "batch", queries },
-        topologyOf(topology),
-        { from: 0, to: queries.length },
-        models,
-      );
+      const work: Work = { type: "batch", wiring: wiringOf(topologyOf(topology)), queries };
+      return spread<Prediction>(work, { from: 0, to: queries.length }, models);
     },
     close() {
       stopUpkeep();

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
-import { defineTopology, type Topology } from "../../graphs/topology.ts";
+import { defineTopology, type Topology, type TopologyInput } from "../../graphs/topology.ts";
 import { tokenBudget } from "../chat/budget.ts";
 import { ModelClient } from "../chat/client.ts";
 import type { ReplyCache } from "../chat/reply-cache.ts";
@@ -10,18 +10,19 @@ import { WhitherError } from "../domain/errors.ts";
 import type { Scenes } from "../domain/scene.ts";
 import { readDataset } from "../eval/dataset.ts";
 import { differences } from "../eval/run-log.ts";
-import { historyOf, type Learned, scoreCases } from "../eval/scoring.ts";
+import { isUnseen, type TrackedTopology } from "../eval/run-topology.ts";
+import { isSequential, type Learned, localScorer } from "../eval/scoring.ts";
 import { inOrder } from "../runtime/in-order.ts";
 import { sharedBudget } from "./budget.ts";
 import { INPUTS, isOutage, type QueueDatabase } from "./database.ts";
-import { codeOf, type Job, type Outcome, type Task, unpack } from "./messages.ts";
+import { codeOf, type Job, type Outcome, type Task, unpack, type Wiring } from "./messages.ts";
 
 /** What a worker brings to every task. */
 export interface Equipment {
   database: QueueDatabase;
   scenes: Scenes;
   replies: ReplyCache;
-  topologies: Topology[];
+  topologies: TrackedTopology[];
   apiKey: string | undefined;
   /** The only servers that the key is sent to, since a job can name any. */
   keyUrls: string[];
@@ -30,18 +31,22 @@ export interface Equipment {
 /** Does one job of a task. It throws if another try, or another worker, might do better. */
 export type TaskRunner = (job: Job) => Promise<Outcome>;
 
-function topologyFor(task: Task, own: Topology[]): Topology {
-  const known = [...own, ...TOPOLOGIES];
-  const namesake = known.filter(({ name }) => name === task.topology.name);
+function topologyFor(wiring: Wiring, own: TrackedTopology[]): Topology {
+  const known = [...own.map(({ topology }) => topology), ...TOPOLOGIES];
+  const namesake = known.filter(({ name }) => name === wiring.topology.name);
   const offered = [...namesake, ...known].flatMap(({ agents }) => agents);
-  const agents = task.agents.map((name) => {
+  const agents = wiring.agents.map((name) => {
     const agent = offered.find((other) => other.name === name);
     if (agent) return agent;
     const remedy = "Start each worker with --topology and the file that defines it.";
     throw new WhitherError("invalid-topology", `This worker has no agent "${name}".`, remedy);
   });
-  const topology = defineTopology({ ...task.topology, agents });
-  const changes = differences(codeOf(topology), task.code);
+  const topology = defineTopology({ ...wiring.topology, agents } as TopologyInput);
+  const changes = differences(codeOf(topology), wiring.code);
+  const loaded = own.flatMap(({ code }) => code);
+  if (!loaded.some(isUnseen) && wiring.fingerprints.some((fingerprint) => !loaded.includes(fingerprint))) {
+    changes.push("a topology's source differs");
+  }
   if (changes.length === 0) return topology;
   const cause = `This worker runs other code than the command does (${changes.join("; ")}).`;
   throw new WhitherError("invalid-topology", cause, "Use one build of Whither, and the same topology files, for both.");
@@ -98,12 +103,12 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
     return Promise.all(rows.map(({ packed }) => unpack<T>(packed)));
   }
   const task = (await inputs<Task>(-1, 0))[0]!;
-  const topology = topologyFor(task, equipment.topologies);
   const models = clientFor(task, first, equipment, signal);
   const spent = meterOf(models);
 
   let itemsOf: (job: Job) => AsyncIterable<unknown>;
   if (task.type === "batch") {
+    const topology = topologyFor(task.wiring, equipment.topologies);
     const graph = buildPredictionGraph(topology, { scenes, models }, { sealed: true });
     itemsOf = ({ from, to }) =>
       inOrder(
@@ -112,14 +117,19 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
         async (query) => (await graph.invoke(query)).prediction,
       );
   } else {
-    const plan = { ...task.plan, topology, read: readDataset };
-    const history = historyOf(plan);
+    const { assignments, share } = task;
+    const runs = task.runs.map(({ wiring, run, training }) => ({
+      run: { ...run, topology: topologyFor(wiring, equipment.topologies), read: readDataset },
+      training,
+    }));
     const learned: Learned[] = [];
+    const frozen = isSequential(runs[0]!.run) ? undefined : localScorer(runs, { models, share });
     itemsOf = async function* ({ from, to, known }) {
       if (learned.length < known) {
         for (const line of (await inputs<Learned[]>(learned.length, known)).flat()) learned[line.index] = line;
       }
-      yield* scoreCases(plan, task.training, { from, to, earlier: learned.slice(0, known), history, models });
+      const score = frozen ?? localScorer([{ ...runs[0]!, earlier: learned.slice(0, known) }], { models });
+      yield* score(assignments.slice(from, to));
     };
   }
 

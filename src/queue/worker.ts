@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
-import type { Topology } from "../../graphs/topology.ts";
 import { modelSettingsSchema, OPENAI_URL } from "../chat/settings.ts";
 import { messageOf, parseInput } from "../domain/errors.ts";
 import { MINUTE_MS } from "../domain/time.ts";
+import { loadTracked } from "../eval/run-topology.ts";
 import { openStore } from "../store/open.ts";
+import type { TopologyChoice } from "../workspace/load-topology.ts";
 import { StoredScenes } from "../workspace/stored-scenes.ts";
 import { every, JOBS, type Notify, openQueueDatabase, QUEUE, requirePostgres } from "./database.ts";
 import { type Job, pack } from "./messages.ts";
@@ -20,8 +21,8 @@ const TASKS_KEPT = 4;
 const RENEW = `update ${JOBS} set started_on = now() where name = '${QUEUE}' and id = any($1) and state = 'active'`;
 
 export interface WorkerOptions {
-  /** Topologies with agents of your own, which jobs may then name. */
-  topologies?: Topology[];
+  /** Topologies with code of your own, or their files, which jobs may then use. */
+  topologies?: TopologyChoice[];
   apiKey?: string | undefined;
   /** The only servers that the key is sent to. The default is OpenAI. */
   baseUrls?: string[] | undefined;
@@ -45,9 +46,10 @@ export interface Worker {
  * await worker.close();
  */
 export async function startWorker(url: string, options: WorkerOptions = {}): Promise<Worker> {
-  const { topologies = [], apiKey, baseUrls = [OPENAI_URL], notify = () => {} } = options;
+  const { apiKey, baseUrls = [OPENAI_URL], notify = () => {} } = options;
   const keyUrls = baseUrls.map((baseUrl) => parseInput(modelSettingsSchema, { baseUrl }, "--base-url").baseUrl);
   requirePostgres(url);
+  const topologies = await Promise.all((options.topologies ?? []).map(loadTracked));
   const store = await openStore(url);
   const database = await openQueueDatabase(url, notify, Infinity).catch(async (error) => {
     await store.close();

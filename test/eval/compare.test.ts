@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { compareRuns } from "../../src/eval/compare.ts";
 import { describeComparison } from "../../src/eval/comparison-table.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
-import { checkRun } from "../../src/eval/plan.ts";
+import { checkRun } from "../../src/eval/prepared-run.ts";
 import { readRunLog } from "../../src/eval/run-log.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
 import { dimensionOf, expandSweep } from "../../src/eval/sweep/grid.ts";

@@ -7,8 +7,8 @@ import { WhitherError } from "../../src/domain/errors.ts";
 import type { CaseLine } from "../../src/eval/case-line.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { folderCache, trainFor } from "../../src/eval/fitting.ts";
-import { planRun } from "../../src/eval/plan.ts";
-import { scoreCases } from "../../src/eval/scoring.ts";
+import { prepareRun } from "../../src/eval/prepared-run.ts";
+import { localScorer } from "../../src/eval/scoring.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { scratchPaths } from "../support/scratch.ts";
@@ -26,9 +26,12 @@ async function run(settings: Partial<SettingsInput>) {
   return { out, summary, cases: casesIn(out) };
 }
 
-async function collected(lines: AsyncIterable<CaseLine>) {
-  const all = [];
-  for await (const line of lines) all.push({ ...line, elapsedMs: 0 });
+async function scored(run, { earlier = [], ...options } = {}) {
+  const assignments = [...run.cases.keys()].slice(earlier.length).map((index) => ({ index, runs: [0] }));
+  const all: CaseLine[] = [];
+  for await (const [, line] of localScorer([{ run, training: UNTRAINED, earlier }], options)(assignments)) {
+    all.push({ ...line, elapsedMs: 0, steps: 0 });
+  }
   return all;
 }
 
@@ -61,7 +64,7 @@ describe("no future", () => {
     const changed = city.map((visit, at) => (at < cut ? visit : { ...visit, place: `elsewhere-${at % 7}` }));
     const stages: string[] = [];
     const trained = async (file: string) =>
-      trainFor(await planRun({ files: [file] }), { progress: (stage) => stages.push(stage) });
+      trainFor(await prepareRun({ files: [file] }), { progress: (stage) => stages.push(stage) });
     const training = await trained(writeVisits(path("long.csv"), city));
     expect(training.fitted[0]!.reachMs).toBeLessThan(city[cut]!.atMs);
     expect(stages).toContain("training");
@@ -129,17 +132,14 @@ describe("resuming", () => {
 });
 
 describe("scoring ranges", () => {
-  test("they join up, and online memory insists on the earlier lines", async () => {
-    const plan = await planRun(SHIPPED);
-    const whole = await collected(scoreCases(plan, UNTRAINED));
-    expect(await collected(scoreCases(plan, UNTRAINED, { from: 25, earlier: whole.slice(0, 25) }))).toEqual(
-      whole.slice(25),
-    );
-    await expect(collected(scoreCases(plan, UNTRAINED, { from: 25 }))).rejects.toThrow("needs all those before it");
+  test("they join up", async () => {
+    const run = await prepareRun(SHIPPED);
+    const whole = await scored(run);
+    expect(await scored(run, { earlier: whole.slice(0, 25) })).toEqual(whole.slice(25));
   });
 
   test("cases in flight together give the same lines, whichever ends first", async () => {
-    const plan = await planRun({ ...SHIPPED, lessonLag: 6 });
+    const run = await prepareRun({ ...SHIPPED, lessonLag: 6 });
     let calls = 0;
     const dawdler = defineAgent({
       name: "dawdler",
@@ -149,16 +149,14 @@ describe("scoring ranges", () => {
       local: () => ({}),
     });
     const slow = {
-      ...plan,
-      topology: { ...plan.topology, steps: ["dawdler", ...plan.topology.steps], agents: [dawdler] },
+      ...run,
+      topology: { ...run.topology, steps: ["dawdler", ...run.topology.steps], agents: [dawdler] },
     };
-    expect(await collected(scoreCases(slow, UNTRAINED, { concurrency: 16 }))).toEqual(
-      await collected(scoreCases(plan, UNTRAINED)),
-    );
+    expect(await scored(slow, { concurrency: 16 })).toEqual(await scored(run));
   });
 
   test("an agent's error is a miss, but a spent budget stops the run", async () => {
-    const plan = await planRun({ ...SHIPPED, topology: "markov", limit: 4 });
+    const run = await prepareRun({ ...SHIPPED, topology: "markov", limit: 4 });
     const failing = (error: Error) => {
       let calls = 0;
       const gather = () => (++calls % 2 ? undefined : Promise.reject(error));
@@ -169,7 +167,7 @@ describe("scoring ranges", () => {
         gather,
         local: () => ({ ranking: rankingOf([]) }),
       });
-      return collected(scoreCases({ ...plan, topology: { ...plan.topology, agents: [agent] } }, UNTRAINED));
+      return scored({ ...run, topology: { ...run.topology, agents: [agent] } });
     };
     expect((await failing(new Error("broke"))).map(({ error }) => error)).toEqual([null, "broke", null, "broke"]);
     await expect(failing(new WhitherError("budget-spent", "Spent.", "Add more."))).rejects.toThrow("Spent.");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { seededRandom } from "../../src/collections/random.ts";
-import { clusteredMean, tQuantile } from "../../src/eval/intervals.ts";
+import { clusteredMean } from "../../src/eval/intervals.ts";
 import { summarise } from "../../src/eval/metrics.ts";
 import { LAYOUTS } from "../../src/eval/tables.ts";
 import { caseLine } from "./city.ts";
@@ -27,13 +27,9 @@ test("pool recall is unknown when a selector does not list its pool", () => {
   expect(summarise([caseLine({ inPool: null }), caseLine({})]).poolRecall).toBeNull();
 });
 
-test.each([
-  [4, 2.776],
-  [5, 2.571],
-  [10, 2.228],
-  [100, 1.984],
-])("t at %i degrees", (degrees, expected) => {
-  expect(tQuantile(degrees)).toBeCloseTo(expected, 2);
+test("a few clusters get Student's wider interval", () => {
+  // The standard error is .7071, and t at four degrees is 2.7764.
+  expect(clusteredMean([1, 2, 3, 4, 5], [..."abcde"])).toEqual({ value: 3, low: 1.0368, high: 4.9632 });
 });
 
 test("intervals cover the truth 95% of the time when users differ, where unclustered ones do not", () => {

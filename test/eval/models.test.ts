@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
 import { evaluate } from "../../src/eval/evaluate.ts";
-import { ModelLine } from "../../src/eval/model-line.ts";
+import { ModelClients } from "../../src/eval/model-clients.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
 import { openStore } from "../../src/store/open.ts";
 import { scratchPaths } from "../support/scratch.ts";
@@ -18,7 +18,7 @@ afterAll(() => server.close());
 
 async function run(name: string, models: SettingsInput["models"], script = answer) {
   server.script = script;
-  const line = new ModelLine(path(name));
+  const line = new ModelClients(path(name));
   const settings = { files, topology: "zhmf", fit: false, limit: 12, lessonLag: 3 };
   const named = models && { model: "scripted", baseUrl: server.url, streamTokens: false, ...models };
   const options = { out: path(`${name}.jsonl`), connect: line.connect };

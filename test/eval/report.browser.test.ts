@@ -1,56 +1,106 @@
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { compareFiles } from "../../src/cli/comparison-options.ts";
+import { formatCount } from "../../src/domain/wording.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { scratchPaths } from "../support/scratch.ts";
+import { scriptedModel } from "../support/scripted-model.ts";
+import { startScriptedServer } from "../support/scripted-server.ts";
 import { CITY, casesIn, writeVisits } from "./city.ts";
 
 const path = scratchPaths();
-const MARKUP = '</script><i id="injected">';
+const MARKUP = '</title></script>"><i id="injected">';
+const LONG = `a sweep's long name ${"options.of.some.depth=".repeat(4)}last`;
+const visits = CITY.map((visit) => ({ ...visit, offsetMin: 540, name: `${MARKUP}${visit.name}` }));
+const files = [writeVisits(path("city.csv"), visits)];
+const logs = ["markov", "nearest", "time-aware"].map(path);
+await evaluate({ files, topology: { name: MARKUP, extends: "markov" } }, { out: logs[0] });
+await evaluate({ files, topology: { name: LONG, extends: "nearest" } }, { out: logs[1] });
+await evaluate({ files, topology: "time-aware" }, { out: logs[2] });
+const browser = await launchBrowser();
+afterAll(() => browser.close());
 
-test("the report draws its plots, browses differing cases, keeps names as text and loads nothing", async () => {
-  const files = [
-    writeVisits(
-      path("city.csv"),
-      CITY.map((visit) => ({ ...visit, name: `${MARKUP}${visit.name}` })),
-    ),
-  ];
-  const logs = ["markov", "nearest", "time-aware"].map(path);
-  await evaluate({ files, topology: { name: MARKUP, extends: "markov" } }, { out: logs[0] });
-  await evaluate({ files, topology: "nearest" }, { out: logs[1] });
-  await evaluate({ files, topology: "time-aware" }, { out: logs[2] });
-  await compareFiles(logs, { html: path("report.html") });
+async function opened(paths: string[], flags = {}, device = {}) {
+  await compareFiles(paths, { html: path("report.html"), ...flags });
+  const page = await browser.newPage(device);
+  const heard: string[] = [];
+  page.on("request", (request) => heard.push(request.url()));
+  page.on("pageerror", (error) => heard.push(error.message));
+  page.on("console", (message) => heard.push(message.text()));
+  await page.goto(pathToFileURL(path("report.html")).href);
+  return { page, heard };
+}
 
-  const browser = await launchBrowser();
-  try {
-    const page = await browser.newPage();
-    const heard: string[] = [];
-    page.on("request", (request) => heard.push(request.url()));
-    page.on("pageerror", (error) => heard.push(error.message));
-    page.on("console", (message) => heard.push(message.text()));
-    const url = pathToFileURL(path("report.html")).href;
-    await page.goto(url);
+test("the report draws its plots, says what it read, keeps names whole and as text, and loads nothing", async () => {
+  const { page, heard } = await opened([logs[2]!, logs[0]!, logs[1]!]);
+  expect(await page.locator("svg").count()).toBe(5);
+  expect(await page.getByRole("img", { name: "Accuracy by k" }).locator("[aria-label=line] path").count()).toBe(3);
+  const labels = page.getByRole("img", { name: "Acc@1 against" }).locator("[aria-label=text] text");
+  const unspaced = (text: string) => text.replaceAll(" ", "");
+  expect((await labels.allTextContents()).map(unspaced)).toEqual([`2. ${MARKUP}`, `3. ${LONG}`].map(unspaced));
+  expect(await page.locator("p").first().textContent()).toMatch(
+    new RegExp(`Read ${CITY.length} visits by 10 users to \\d+ places, from 2024-01-01 to 2024-01-1`),
+  );
+  expect(await page.locator("#injected").count()).toBe(0);
+  expect(heard).toEqual([page.url()]);
+});
 
-    expect(await page.locator("svg").count()).toBe(5);
-    expect(await page.getByRole("img", { name: "Accuracy by k" }).locator("polyline").count()).toBe(3);
-    expect(await page.locator("tbody td").first().textContent()).toBe(MARKUP);
-    const rows = page.locator("#cases tr");
-    expect(await rows.count()).toBe(25);
-    await page.getByRole("button", { name: "Show more" }).click();
-    expect(await rows.count()).toBeGreaterThan(25);
+test("--paired chooses the differences that are listed and plotted", async () => {
+  const { page } = await opened(logs, { paired: ["ndcg5"] });
+  expect(await page.getByRole("img", { name: "against </title>" }).count()).toBe(1);
+  expect(await page.getByRole("img", { name: "NDCG@5 against" }).count()).toBe(1);
+  expect((await page.locator("thead").first().locator("th").allTextContents()).join()).toMatch(
+    /Acc@10,NDCG@5,Difference,MRR@20$/,
+  );
+});
 
-    const [first, , third] = logs.map(casesIn);
-    const onlyThird = third!.filter(({ rank }, at) => rank === 1 && first![at]!.rank !== 1);
-    await page.getByLabel("Run B").selectOption("time-aware");
-    await page.getByLabel("Show").selectOption("only B is right");
-    expect(await page.locator("#count").textContent()).toBe(`${onlyThird.length} of ${first!.length} cases`);
-    await page.getByLabel("Find").fill(onlyThird[0]!.at.slice(0, 16).replace("T", " "));
-    expect(await rows.first().locator("td").nth(2).textContent()).toContain(onlyThird[0]!.labels.actual);
+test("cases show local time and the runs' names, and are found by any part of a place", async () => {
+  const { page } = await opened(logs);
+  const rows = page.locator("#cases tr");
+  expect(await rows.count()).toBe(25);
+  await page.getByRole("button", { name: "Show more" }).click();
+  expect(await rows.count()).toBeGreaterThan(25);
 
-    expect(await page.locator("#injected").count()).toBe(0);
-    expect(heard).toEqual([url]);
-  } finally {
-    await browser.close();
+  const [first, , third] = logs.map(casesIn);
+  const onlyThird = third!.filter(({ rank }, at) => rank === 1 && first![at]!.rank !== 1);
+  await page.locator("[name=second]").selectOption("time-aware");
+  await page.getByLabel("Show").selectOption("only time-aware is right");
+  expect(await page.locator("#count").textContent()).toBe(`${onlyThird.length} of ${first!.length} cases`);
+  expect((await page.locator(".cases th").allTextContents()).slice(3)).toEqual([MARKUP, "time-aware"]);
+
+  const { at, user, actual, category, labels } = onlyThird[0]!;
+  const local = new Date(Date.parse(at) + 9 * 3_600_000).toISOString().slice(0, 16).replace("T", " ");
+  for (const words of [actual, category!.toUpperCase(), labels.actual.slice(-5)]) {
+    await page.getByLabel("Find").fill(`${words} ${user} ${local}`);
+    expect(await rows.first().textContent()).toContain(`${local} local`);
   }
+  await page.getByLabel("Find").fill("nowhere");
+  expect(await rows.count()).toBe(0);
+});
+
+test("on a phone nothing is wider than the screen, and the plots' text keeps its size", async () => {
+  const { page } = await opened(logs, {}, { viewport: { width: 390, height: 800 }, isMobile: true });
+  expect(await page.evaluate("[innerWidth, document.documentElement.scrollWidth]")).toEqual([390, 390]);
+  expect((await page.locator("[aria-label='x-axis label'] text").first().boundingBox())!.height).toBeGreaterThan(11);
+});
+
+test("a chat model's tokens, cost and fallbacks are those that its server saw", async () => {
+  const answer = scriptedModel();
+  const server = await startScriptedServer((request) => (request.index === 0 ? "no" : answer(request)));
+  const prices = { scripted: { input: 100, output: 100 } };
+  const models = { model: "scripted", baseUrl: server.url, repairs: 0, streamTokens: false, prices };
+  const settings = { files, topology: "zhmf", fit: false, limit: 10, memory: "off" };
+  await evaluate({ ...settings, models }, { out: path("chat") }).finally(() => server.close());
+  await evaluate(settings, { out: path("local") });
+
+  const { page } = await opened([path("local"), path("chat")]);
+  const cells = page.getByRole("region", { name: "Chat models" }).locator("tbody tr").nth(1).locator("td");
+  const { tokens } = server;
+  expect((await cells.allTextContents()).slice(1)).toEqual([
+    ...["scripted", "100.0%", "10.0%", "0.0%", formatCount(tokens), formatCount(Math.round(tokens / 10))],
+    expect.stringMatching(/^[-$]/),
+  ]);
+  const cost = page.getByRole("img", { name: "Cost against accuracy" });
+  expect(await cost.locator("title").last().textContent()).toContain(`at ${(tokens / 10).toFixed(1)} tokens a case`);
 });

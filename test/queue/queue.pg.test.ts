@@ -7,7 +7,7 @@ import { topologyOf } from "../../graphs/topologies/index.ts";
 import { defineTopology } from "../../graphs/topology.ts";
 import { WhitherError } from "../../src/domain/errors.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
-import { ModelLine } from "../../src/eval/model-line.ts";
+import { ModelClients } from "../../src/eval/model-clients.ts";
 import { readRunLog } from "../../src/eval/run-log.ts";
 import { openQueue, startWorker } from "../../src/queue/index.ts";
 import { withStore } from "../../src/store/open.ts";
@@ -36,7 +36,7 @@ async function cluster(count = 2, optionsFor = (_server) => ({})) {
   const chat = { files, topology: "zhmf", fit: false, limit: 16, memory: "frozen", models };
   async function queued(settings, queueOptions = {}, out = undefined) {
     const queue = await openQueue(url, { jobSize: 2, ...queueOptions });
-    const line = new ModelLine(url, { budget: queue.budget });
+    const line = new ModelClients(url, { budget: queue.budget });
     await evaluate(settings, { out, score: queue.score, connect: line.connect }).finally(() =>
       Promise.all([queue.close(), line.close()]),
     );

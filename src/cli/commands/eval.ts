@@ -2,7 +2,7 @@ import { formatCount } from "../../domain/wording.ts";
 import { describeSummary } from "../../eval/describe.ts";
 import { evaluate } from "../../eval/evaluate.ts";
 import { folderCache } from "../../eval/fitting.ts";
-import { ModelLine } from "../../eval/model-line.ts";
+import { ModelClients } from "../../eval/model-clients.ts";
 import { type EvalFlags, evalSettings, withEvalFlags } from "../eval-options.ts";
 import { printUsage, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
@@ -18,9 +18,9 @@ export const command = withModelOptions(
   .action(async (files: string[], flags: CommonOptions & EvalFlags & { out?: string }) => {
     const { settings, onUnsent } = await evalSettings(files, flags);
     const queue = await queueFrom(flags);
-    const line = new ModelLine(flags.workspace, { onUnsent, budget: queue?.budget });
+    const models = new ModelClients(flags.workspace, { onUnsent, budget: queue?.budget });
     const summary = await evaluate(settings, {
-      connect: line.connect,
+      connect: models.connect,
       score: queue?.score,
       out: flags.out,
       overwrite: flags.overwrite,
@@ -28,8 +28,8 @@ export const command = withModelOptions(
       progress: progressBar(),
       onResume: (done, total) => printNote(`${flags.out} holds ${formatCount(done)} of ${formatCount(total)} cases.`),
     }).finally(() => {
-      printUsage(flags, line.clients[0]);
-      return Promise.all([line.close(), queue?.close()]);
+      printUsage(flags, models.clients[0]);
+      return Promise.all([models.close(), queue?.close()]);
     });
     if (!flags.dryRun) printResult(flags, summary, describeSummary);
   });

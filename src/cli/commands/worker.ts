@@ -1,5 +1,4 @@
 import { formatInstant } from "../../domain/time.ts";
-import { loadTopology } from "../../workspace/load-topology.ts";
 import { type CommonOptions, defineCommand, repeated } from "../options.ts";
 import { printNote, printResult } from "../output.ts";
 import { untilStopped } from "../signals.ts";
@@ -15,7 +14,7 @@ export const command = defineCommand("worker", "do the jobs that --queue puts on
     const { OPENAI_API_KEY, OPENAI_BASE_URL } = process.env;
     const { startWorker } = await import("../../queue/worker.ts");
     const worker = await startWorker(flags.workspace, {
-      topologies: await Promise.all((flags.topology ?? []).map((choice) => loadTopology(choice))),
+      topologies: flags.topology,
       apiKey: OPENAI_API_KEY?.trim() || undefined,
       baseUrls: flags.baseUrl ?? (OPENAI_BASE_URL ? [OPENAI_BASE_URL] : undefined),
       notify(message) {

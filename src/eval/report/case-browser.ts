@@ -1,107 +1,67 @@
+import { html, raw } from "hono/html";
 import { getOrCreate } from "../../collections/tally.ts";
+import { formatInstant, localDay, MINUTE_MS, WEEKDAYS, weekdayOf } from "../../domain/time.ts";
+import type { CaseLine } from "../case-line.ts";
+import { DEPTH } from "../cases.ts";
 import { missCause } from "../metrics.ts";
 import type { RunLog } from "../run-log.ts";
-import { html, Markup } from "./markup.ts";
+import { glossary, type Markup } from "./layout.ts";
 
-/** Runs in the page. It writes with textContent alone, so no name can become markup. */
-export const SCRIPT = `
-const { texts, cases, answers } = JSON.parse(document.getElementById("cases-data").textContent);
-const [form, body, count, more] = ["filter", "cases", "count", "more"].map((id) => document.getElementById(id));
-const PAGE = 25;
-const TESTS = {
-  differ: (a, b) => a[0] !== b[0] || a[2] !== b[2],
-  first: (a, b) => a[0] === 1 && b[0] !== 1,
-  second: (a, b) => a[0] !== 1 && b[0] === 1,
+const LABELS = {
+  right: "The run put the actual place first.",
+  "rank 4": "It put the actual place fourth. The cause of the miss follows, as under “Why it missed”.",
+  "not listed": `The actual place was not among its first ${DEPTH}.`,
+  "1. Café 40%": "Its three likeliest places, with the probability that it gave each. The actual one is green.",
+  revisit: "The user had been to the actual place before; otherwise it is a first visit.",
 };
-let shown = PAGE;
 
-function add(parent, tag, text = "", className = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+const toMinute = (instant: string) => instant.slice(0, 16).replace("T", " ");
+
+function localTimeOf({ at, offsetMin }: CaseLine): string {
+  if (offsetMin === undefined) return "";
+  const atMs = Date.parse(at);
+  const weekday = WEEKDAYS[weekdayOf(localDay({ atMs, offsetMin }))]!.slice(0, 3);
+  return `${weekday} ${toMinute(formatInstant(atMs + offsetMin * MINUTE_MS))} local`;
 }
-
-function addAnswer(row, [rank, cause, ...listed]) {
-  const cell = add(row, "td");
-  add(cell, "b", rank === 1 ? "right" : (rank ? "rank " + rank : "not listed") + ", " + texts[cause], rank === 1 ? "hit" : "miss");
-  const list = add(cell, "ol");
-  for (let at = 0; at < listed.length; at += 2) {
-    add(add(list, "li", texts[listed[at]] + " ", rank === at / 2 + 1 ? "hit" : ""), "small", listed[at + 1] + "%");
-  }
-}
-
-function draw() {
-  const { first, second, show, search } = form.elements;
-  const [a, b] = [answers[first.value], answers[second.value]];
-  const wanted = search.value.trim().toLowerCase();
-  const matches = (item) => item.some((text) => texts[text].toLowerCase().includes(wanted));
-  const found = [...cases.keys()].filter((at) => TESTS[show.value](a[at], b[at]) && matches(cases[at]));
-  count.textContent = found.length.toLocaleString("en-US") + " of " + cases.length.toLocaleString("en-US") + " cases";
-  more.hidden = found.length <= shown;
-  body.replaceChildren();
-  for (const at of found.slice(0, shown)) {
-    const [user, time, previous, actual, kind] = cases[at].map((text) => texts[text]);
-    const row = add(body, "tr");
-    add(add(row, "td", user), "div", time, "quiet");
-    add(row, "td", previous);
-    add(add(row, "td", actual), "div", kind, "quiet");
-    addAnswer(row, a[at]);
-    addAnswer(row, b[at]);
-  }
-}
-
-form.addEventListener("input", () => { shown = PAGE; draw(); });
-form.addEventListener("submit", (event) => event.preventDefault());
-more.addEventListener("click", () => { shown += 4 * PAGE; draw(); });
-draw();
-`;
 
 /** Texts repeat from case to case, so the page holds each once and refers to it by position. */
-function dataOf(logs: RunLog[]): Markup {
+function dataOf(names: string[], logs: RunLog[]): string {
   const texts = new Map<string, number>();
-  const refer = (text: string) => getOrCreate(texts, text, () => texts.size);
-  // A place with no name is labelled by its id, of which the ends are enough to tell it from the others.
-  const short = (label: string) => label.replace(/(?<=\b[\da-f]{6})[\da-f]{10,}(?=[\da-f]{4}$)/, "…");
-  const cases = logs[0]!.lines.map(({ user, at, labels, revisit }) =>
-    [
-      user,
-      at.slice(0, 16).replace("T", " "),
-      short(labels.previous ?? ""),
-      short(labels.actual),
-      revisit ? "revisit" : "first visit",
-    ].map(refer),
-  );
+  const refer = (text: string | null | undefined) => getOrCreate(texts, text ?? "", () => texts.size);
+  const cases = logs[0]!.lines.map((line) => {
+    const { user, at, labels, revisit, previous, actual, category } = line;
+    const shown = [user, localTimeOf(line), `${toMinute(at)} UTC`, labels.previous, labels.actual];
+    return [...shown, revisit ? "revisit" : "first visit", previous, actual, category].map(refer);
+  });
   const answers = logs.map(({ lines }) =>
-    lines.map((line) => [
-      line.rank ?? 0,
-      refer(line.error ?? missCause(line) ?? ""),
-      ...line.labels.places.flatMap((label, at) => [
-        refer(short(label)),
-        Math.round(line.places[at]!.probability * 100),
-      ]),
-    ]),
+    lines.map((line) => ({
+      rank: line.rank,
+      cause: refer(line.error ?? missCause(line)),
+      places: line.labels.places.map(refer),
+      percents: line.labels.places.map((_, at) => Math.round(line.places[at]!.probability * 100)),
+    })),
   );
-  return new Markup(JSON.stringify({ texts: [...texts.keys()], cases, answers }).replaceAll("<", "\\u003c"));
+  return JSON.stringify({ texts: [...texts.keys()], names, cases, answers }).replaceAll("<", "\\u003c");
 }
 
+/** The script words the filters and the runs' columns, since they hold the names of the runs chosen. */
 export function caseBrowser(names: string[], logs: RunLog[]): Markup {
+  const isPair = logs.length > 1;
   const options = (chosen: number) =>
     names.map((name, run) => html`<option value="${run}" ${run === chosen && "selected"}>${name}</option>`);
-  return html`<h2>Cases where two runs differ</h2>
+  const filters = [...(isPair ? ["differ", "first", "second"] : []), "all", "misses"];
+  return html`<h2>Cases</h2>${glossary(LABELS)}
     <form id="filter">
-      <label>Run A <select name="first">${options(0)}</select></label>
-      <label>Run B <select name="second">${options(1)}</select></label>
-      <label>Show <select name="show">
-        <option value="differ">another first place or rank</option>
-        <option value="first">only A is right</option>
-        <option value="second">only B is right</option>
-      </select></label>
-      <label>Find <input name="search" type="search" placeholder="user, time or place"></label>
-      <output id="count"></output>
+      <label>Run <select name="first">${options(0)}</select></label>
+      ${isPair && html`<label>Against <select name="second">${options(1)}</select></label>`}
+      <label>Show <select name="show">${filters.map((filter) => html`<option value="${filter}"></option>`)}</select></label>
+      <label>Find <input name="search" type="search" placeholder="user, date, place, category or id"></label>
     </form>
-    <div class="scroll"><table class="cases">
-      <thead><tr><th>User and time (UTC)</th><th>Last place</th><th>Went to</th><th>Run A</th><th>Run B</th></tr></thead>
+    <output id="count"></output>
+    <table class="cases">
+      <thead><tr><th>User and time</th><th>Last place</th><th>Went to</th><th></th>${isPair && html`<th></th>`}</tr></thead>
       <tbody id="cases"></tbody>
-    </table></div>
+    </table>
     <button id="more" type="button">Show more</button>
-    <script id="cases-data" type="application/json">${dataOf(logs)}</script>
-    <script>${new Markup(SCRIPT)}</script>`;
+    <script id="cases-data" type="application/json">${raw(dataOf(names, logs))}</script>`;
 }

@@ -1,83 +1,80 @@
+import * as Plot from "@observablehq/plot";
 import { counted } from "../../domain/wording.ts";
 import { DEPTH } from "../cases.ts";
 import type { Comparison } from "../compare.ts";
-import { formatDifference, formatSigned } from "../comparison-table.ts";
+import { formatDifference } from "../comparison-table.ts";
 import { METRIC_NAMES } from "../describe.ts";
 import type { Metric } from "../metrics.ts";
 import type { RunLog } from "../run-log.ts";
 import { formatScore } from "../tables.ts";
-import { type Axis, dot, figure, line, roundAxis } from "./chart.ts";
-import { html, type Markup } from "./markup.ts";
+import { figure } from "./chart.ts";
+import { colourOf, type Markup } from "./layout.ts";
 
-const LABEL_LENGTH = 26;
+const colour = ({ run }: { run: number }) => colourOf(run);
 
-function accuracyByK({ runs }: Comparison, logs: RunLog[]): Markup {
-  const depths = Array.from({ length: DEPTH }, (_, at) => at + 1);
-  const curves = logs.map(({ lines }) =>
-    depths.map((k) => lines.filter(({ rank }) => rank !== null && rank <= k).length / lines.length),
-  );
-  return figure({
-    title: "Accuracy by k.",
-    note: "The share of cases whose actual place is among the first k.",
-    x: { title: "k", low: 1, high: DEPTH, ticks: [1, 5, 10, 15, 20].map((k) => [k, String(k)]) },
-    y: roundAxis("Acc@k", curves.flat(), formatScore),
-    marks: (x, y) =>
-      curves
-        .map((curve, run) =>
-          line(
-            curve.map((share, at) => [x(at + 1), y(share)]),
-            run,
-            runs[run]!.name,
-          ),
-        )
-        .reverse(),
-  });
-}
+/** Lines of at most 52 characters, broken at a space where there is one. A sweep's names differ only at their ends. */
+const linesOf = (name: string) => name.match(/\S.{0,51}(?=\s|$)|\S{52}/gu) ?? [];
+const LINE_PX = 14;
 
 function differencesIn(metric: Metric, { runs }: Comparison): Markup {
-  const others = runs.slice(1).map(({ name, differences }) => ({ name, ...differences![metric] }));
-  const ends = others.flatMap(({ value, low, high }) => [low ?? value, high ?? value]);
-  const shortened = (name: string) => (name.length > LABEL_LENGTH ? `${name.slice(0, LABEL_LENGTH - 1)}…` : name);
-  const ticks = others.map(({ name }, at): Axis["ticks"][number] => [at, shortened(name)]);
-  const rows: Axis = { title: "", low: others.length - 0.5, high: -0.5, ticks };
+  let heightPx = 0;
+  const rows = runs.slice(1).map(({ name, differences }, at) => {
+    const lines = linesOf(`${at + 2}. ${name}`);
+    heightPx += LINE_PX * lines.length + 22;
+    const tip = `${name}: ${formatDifference(differences![metric])}`;
+    return { ...differences![metric], run: at + 1, label: lines.join("\n"), tip, y: heightPx - 10 };
+  });
+  const margins = { marginTop: 4, marginBottom: 40, marginLeft: 16 };
   return figure({
     title: `${METRIC_NAMES[metric]} against ${runs[0]!.name}.`,
     note: "Paired differences, with 95% intervals.",
-    height: 64 + 30 * others.length,
-    left: 24 + 6.6 * Math.max(...ticks.map(([, label]) => label.length)),
-    x: roundAxis(`difference in ${METRIC_NAMES[metric]}`, [0, ...ends], formatSigned),
-    y: rows,
-    marks: (x, y) => [
-      html`<path class="rule" d="M${x(0)} ${y(rows.high)}V${y(rows.low)}"/>`,
-      ...others.flatMap((other, at) => {
-        const tip = `${other.name}: ${formatDifference(other)}`;
-        const span = [other.low, other.high].map((end): [number, number] => [x(end ?? other.value), y(at)]);
-        return [line(span, at + 1, tip), dot(x(other.value), y(at), at + 1, tip)];
+    ...margins,
+    height: heightPx + margins.marginTop + margins.marginBottom,
+    x: { label: `difference in ${METRIC_NAMES[metric]}`, grid: true, nice: true, ticks: 5 },
+    y: { domain: [heightPx, 0], axis: null },
+    marks: [
+      Plot.ruleX([0], { strokeDasharray: "4 3" }),
+      Plot.text(rows, {
+        ...{ y: "y", text: "label", frameAnchor: "left", lineAnchor: "bottom", dy: -9, lineHeight: LINE_PX / 12 },
+        ...{ fill: "currentColor", stroke: "white", strokeWidth: 4 },
       }),
+      Plot.ruleY(rows, { y: "y", x1: "low", x2: "high", stroke: colour, strokeWidth: 2 }),
+      Plot.dot(rows, { y: "y", x: "value", fill: colour, r: 4, title: "tip" }),
     ],
   });
 }
 
+function accuracyByK({ runs }: Comparison, logs: RunLog[]): Markup {
+  const points = logs.flatMap(({ lines }, run) =>
+    Array.from({ length: DEPTH }, (_, at) => {
+      const share = lines.filter(({ rank }) => rank !== null && rank <= at + 1).length / lines.length;
+      return { run, name: runs[run]!.name, k: at + 1, share };
+    }),
+  );
+  return figure({
+    title: "Accuracy by k.",
+    note: "The share of cases whose actual place is among the first k.",
+    x: { label: "k", ticks: [1, 5, 10, 15, 20] },
+    y: { label: "Acc@k", grid: true, nice: true, ticks: 6 },
+    marks: [Plot.line(points, { x: "k", y: "share", z: "run", stroke: colour, strokeWidth: 2, title: "name" })],
+  });
+}
+
 function calibration({ runs, n }: Comparison): Markup {
+  const bins = runs.flatMap(({ name, summary }, run) =>
+    summary.calibration.bins.map((bin) => ({ ...bin, run, tip: `${name}: ${counted(bin.n, "case")}` })),
+  );
+  const position = { x: "confidence", y: "accuracy" };
   return figure({
     title: "Calibration.",
     note: "On the diagonal, a stated probability is how often the first place is right. Larger dots hold more cases.",
-    x: roundAxis("probability given to the first place", [0, 1], formatScore),
-    y: roundAxis("share that was right", [0, 1], formatScore),
-    marks: (x, y) => [
-      html`<path class="rule" d="M${x(0)} ${y(0)}L${x(1)} ${y(1)}"/>`,
-      ...runs
-        .flatMap(({ name, summary: { calibration } }, run) => [
-          line(
-            calibration.bins.map(({ confidence, accuracy }) => [x(confidence), y(accuracy)]),
-            run,
-            name,
-          ),
-          ...calibration.bins.map(({ confidence, accuracy, n: size }) =>
-            dot(x(confidence), y(accuracy), run, `${name}: ${counted(size, "case")}`, 1.5 + 7 * Math.sqrt(size / n)),
-          ),
-        ])
-        .reverse(),
+    x: { label: "probability given to the first place", domain: [0, 1], ticks: 5 },
+    y: { label: "share that was right", domain: [0, 1], grid: true, ticks: 5 },
+    r: { domain: [0, n], range: [1.5, 9] },
+    marks: [
+      Plot.link([0], { x1: 0, y1: 0, x2: 1, y2: 1, strokeDasharray: "4 3" }),
+      Plot.line(bins, { ...position, z: "run", stroke: colour }),
+      Plot.dot(bins, { ...position, r: "n", fill: colour, title: "tip" }),
     ],
   });
 }
@@ -85,36 +82,37 @@ function calibration({ runs, n }: Comparison): Markup {
 function costAgainstAccuracy({ runs, n }: Comparison): Markup {
   const inTokens = runs.some(({ summary }) => summary.tokens > 0);
   const unit = inTokens ? "tokens a case" : "median ms a case";
-  const points = runs.map(({ name, scores, summary }) => ({
-    name,
-    cost: inTokens ? summary.tokens / n : summary.latencyMs.median!,
-    ...scores.acc1,
-  }));
-  const ends = points.flatMap(({ value, low, high }) => [low ?? value, high ?? value]);
+  const points = runs.map(({ name, scores, summary }, run) => {
+    const cost = inTokens ? summary.tokens / n : summary.latencyMs.median;
+    return {
+      ...scores.acc1,
+      run,
+      cost,
+      tip: `${name}: ${formatScore(scores.acc1.value)} at ${cost?.toFixed(1)} ${unit}`,
+    };
+  });
   return figure({
     title: "Cost against accuracy.",
     note: inTokens ? "Cached replies count as when first given." : "Times are from whichever machine made each run.",
-    x: roundAxis(unit, [0, ...points.map(({ cost }) => cost)]),
-    y: roundAxis("Acc@1, with its 95% interval", ends, formatScore),
-    marks: (x, y) =>
-      points.flatMap(({ name, cost, value, low, high }, run) => {
-        const tip = `${name}: ${formatScore(value)} at ${cost.toFixed(1)} ${unit}`;
-        return [
-          line(
-            [low, high].map((end) => [x(cost), y(end ?? value)]),
-            run,
-            tip,
-          ),
-          dot(x(cost), y(value), run, tip, 5),
-        ];
+    x: { label: unit, zero: true, nice: true, ticks: 5, insetLeft: 12 },
+    y: { label: "Acc@1, with its 95% interval", grid: true, nice: true, ticks: 6 },
+    marks: [
+      Plot.ruleX(points, { x: "cost", y1: "low", y2: "high", stroke: colour }),
+      Plot.dot(points, { x: "cost", y: "value", fill: colour, r: 9, title: "tip" }),
+      Plot.text(points, {
+        x: "cost",
+        y: "value",
+        text: ({ run }) => `${run + 1}`,
+        fill: "white",
+        pointerEvents: "none",
       }),
+    ],
   });
 }
 
-export function plotsOf(comparison: Comparison, logs: RunLog[]): Markup[] {
-  const paired = comparison.runs.length > 1 ? (["acc1", "mrr20"] as const) : [];
+export function plotsOf(comparison: Comparison, logs: RunLog[], paired: Metric[]): Markup[] {
   return [
-    ...paired.map((metric) => differencesIn(metric, comparison)),
+    ...(comparison.runs.length > 1 ? paired : []).map((metric) => differencesIn(metric, comparison)),
     accuracyByK(comparison, logs),
     calibration(comparison),
     costAgainstAccuracy(comparison),

@@ -1,34 +1,52 @@
 import { LRUCache } from "lru-cache";
+import { type ErrorCode, messageOf, WhitherError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/fitted.ts";
 import { type Dataset, readDataset } from "../dataset.ts";
-import { type EvaluateOptions, evaluate } from "../evaluate.ts";
+import { type EvaluateOptions, evaluateTogether } from "../evaluate.ts";
 import { folderCache, trainFor } from "../fitting.ts";
-import { type DatasetReader, planRun } from "../plan.ts";
+import { type DatasetReader, prepareRun } from "../prepared-run.ts";
 import type { Summary } from "../run-log.ts";
 import type { SettingsInput } from "../settings.ts";
 
-/** A piece of a sweep, as plain JSON. Doing one twice changes nothing. */
-export type Job = { settings: SettingsInput; fits: string } & (
-  | { type: "train"; kind: string }
-  | { type: "evaluate"; out: string; overwrite: boolean }
-);
+/** An error as it crosses between processes. */
+export interface Failure {
+  failure: string;
+  code: ErrorCode;
+}
 
-/** Does a job here or elsewhere. Only an evaluation has a result. */
-export type JobRunner = (job: Job, progress: Progress) => Promise<Summary | null>;
+export const failureOf = (error: unknown): Failure => ({
+  failure: messageOf(error),
+  code: error instanceof WhitherError ? error.code : "unavailable",
+});
 
-/** Does jobs in this process, and keeps the last files that it read for the next. */
-export function localRunner({ connect, score }: Pick<EvaluateOptions, "connect" | "score"> = {}): JobRunner {
+/** Keeps the last files that it read for the next run. */
+export function rememberingReader(): DatasetReader {
   const datasets = new LRUCache<string, Promise<Dataset>>({
     max: 2,
     memoMethod: (key) => readDataset(...(JSON.parse(key) as Parameters<DatasetReader>)),
   });
-  const read: DatasetReader = (files, options = {}) => datasets.memo(JSON.stringify([files, options]));
-  return async (job, progress) => {
-    const cache = folderCache(job.fits);
-    if (job.type === "evaluate") {
-      return evaluate(job.settings, { out: job.out, overwrite: job.overwrite, cache, read, connect, score, progress });
-    }
-    await trainFor(await planRun(job.settings, read), { cache, progress, only: job.kind });
-    return null;
+  return (files, options = {}) => datasets.memo(JSON.stringify([files, options]));
+}
+
+type Evaluating = { runs: { settings: SettingsInput; out: string }[]; fits: string } & Pick<
+  EvaluateOptions,
+  "overwrite" | "share" | "inputs"
+>;
+
+/** The pieces of a sweep, done in this process. Each takes and gives plain JSON, and doing one twice changes nothing. */
+export function localJobs({ connect, score }: Pick<EvaluateOptions, "connect" | "score"> = {}) {
+  const read = rememberingReader();
+  return {
+    async train({ settings, fits, kind }: { settings: SettingsInput; fits: string; kind: string }, progress: Progress) {
+      await trainFor(await prepareRun(settings, read), { cache: folderCache(fits), progress, only: kind });
+      return null;
+    },
+    async evaluate({ runs, fits, ...rest }: Evaluating, progress: Progress): Promise<(Summary | Failure)[]> {
+      const options = { ...rest, cache: folderCache(fits), read, connect, score, progress };
+      const outcomes = await evaluateTogether(runs, options);
+      return outcomes.map((outcome) => (outcome.status === "fulfilled" ? outcome.value : failureOf(outcome.reason)));
+    },
   };
 }
+
+export type Jobs = ReturnType<typeof localJobs>;

@@ -1,5 +1,5 @@
 import { formatCount } from "../../domain/wording.ts";
-import { caveatsOf, HEADLINE } from "../comparison-table.ts";
+import { caveatsOf, extentsOf, HEADLINE } from "../comparison-table.ts";
 import { formatRate, METRIC_NAMES } from "../describe.ts";
 import { groupBy } from "../filters.ts";
 import type { Summary } from "../run-log.ts";
@@ -34,6 +34,10 @@ export function sweepTable(results: SweepResult[]): Table {
   ]);
   const engine = results.every(({ summary }) => summary.model === null) ? ", on the local engine" : "";
   const caveats = caveatsOf(results.map(({ summary }) => ({ name: summary.topology, summary })));
-  const caption = [`${HEADLINE.map((metric) => METRIC_NAMES[metric]).join(" / ")}${engine}.`, ...caveats].join(" ");
+  const caption = [
+    `${HEADLINE.map((metric) => METRIC_NAMES[metric]).join(" / ")}${engine}.`,
+    ...extentsOf(results),
+    ...caveats,
+  ].join(" ");
   return { header: ["Run", ...columns.map(heading)], rows, textColumns: 1, caption };
 }

@@ -2,20 +2,22 @@ import { join } from "node:path";
 import PQueue from "p-queue";
 import { namesModel } from "../../chat/connect.ts";
 import { getOrCreate } from "../../collections/tally.ts";
-import { messageOf, WhitherError } from "../../domain/errors.ts";
+import { WhitherError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/fitted.ts";
 import { counted } from "../../domain/wording.ts";
-import { roomForProcesses } from "../../runtime/cores.ts";
+import { makeOutputFolder } from "../../output/write.ts";
 import type { EvaluateOptions } from "../evaluate.ts";
+import { groupBy } from "../filters.ts";
 import { trainingsNeeded } from "../fitting.ts";
 import { sum } from "../metrics.ts";
-import { checkRun } from "../plan.ts";
+import { type CheckedRun, checkRun, inputsOf } from "../prepared-run.ts";
 import type { Summary } from "../run-log.ts";
+import { groupKeyOf } from "../scoring.ts";
 import type { SweepRun } from "./grid.ts";
-import { type Job, localRunner } from "./jobs.ts";
-import { processPool } from "./pool.ts";
+import { type Failure, failureOf, localJobs } from "./jobs.ts";
+import { processesFor, processPool } from "./pool.ts";
 
-export interface SweepOptions extends Pick<EvaluateOptions, "overwrite" | "connect" | "score" | "progress"> {
+export interface SweepOptions extends Omit<EvaluateOptions, "cache" | "read" | "onResume"> {
   /** The folder for the logs. */
   out: string;
   /** The folder for what is fitted; by default `fits` in `out`. */
@@ -30,65 +32,75 @@ export interface SweepResult {
   summary: Summary;
 }
 
-const WORKER_BYTES = 2 ** 30;
 const QUEUED_RUNS = 4;
+/** Runs that are scored together each hold their lines and their memory meanwhile. */
+const MOST_TOGETHER = 16;
+
+/** Cuts the runs into lists that can be scored together: as few as keep `jobs` processes busy. */
+function batchesOf<Run extends { checked: CheckedRun }>(runs: Run[], jobs: number, most: number): Run[][] {
+  return [...groupBy(runs, ({ checked }) => groupKeyOf(checked)).values()].flatMap((group) => {
+    const count = Math.max(Math.ceil((jobs * group.length) / runs.length), Math.ceil(group.length / most));
+    return [...groupBy(group, (run) => Math.floor((group.indexOf(run) * count) / group.length)).values()];
+  });
+}
 
 /**
- * Evaluates every run, across the cores. Each distinct fit is made once, and the runs that need it wait for it.
+ * Evaluates every run, across the cores. Each distinct fit is made once, and runs on the same cases share their steps.
  * Running a sweep again resumes it.
  *
  * @example
  * await sweep(expandSweep({ files: ["visits.csv"] }, [dimensionOf("peers.count=0,5")]), { out: "runs" });
  */
-export async function sweep(runs: SweepRun[], options: SweepOptions): Promise<SweepResult[]> {
-  const { out, fits = join(out, "fits"), overwrite = false } = options;
-  const checked = [];
-  for (const run of runs) checked.push({ ...run, ...(await checkRun(run.settings)) });
+export async function sweep(given: SweepRun[], options: SweepOptions): Promise<SweepResult[]> {
+  const { out, fits = join(out, "fits"), overwrite, share, score } = options;
+  const runs: (SweepRun & { out: string; checked: CheckedRun })[] = [];
+  for (const run of given) runs.push({ ...run, out: join(out, run.file), checked: await checkRun(run.settings) });
+  const inputs = [...new Set([...(options.inputs ?? []), ...runs.flatMap(({ checked }) => inputsOf(checked))])];
+  makeOutputFolder(out);
 
-  // Runs that ask a model wait on its server, not on a core, and must share one budget and one limit on requests.
-  const asksModel = checked.some(({ settings }) => namesModel(settings.models));
-  const jobs = asksModel ? 1 : (options.jobs ?? (options.score ? QUEUED_RUNS : roomForProcesses(WORKER_BYTES)));
-  const pool = jobs > 1 && !options.score ? processPool() : undefined;
-  const runJob = pool?.run ?? localRunner(options);
-  const queue = new PQueue({ concurrency: jobs });
+  const jobs = processesFor(runs, options.jobs ?? (score && QUEUED_RUNS));
+  const pool = jobs > 1 && !score ? processPool() : undefined;
+  const { train, evaluate } = pool ?? localJobs(options);
+  const evaluations = new PQueue({ concurrency: jobs });
   // Fits in one process would only take turns, each holding its memory meanwhile.
-  const queues = { evaluate: queue, train: pool ? queue : new PQueue({ concurrency: 1 }) };
+  const fittings = pool ? evaluations : new PQueue({ concurrency: 1 });
 
   const shares: number[] = [];
-  const submit = async (job: Job, after: Promise<unknown>[] = []) => {
+  const submit = async <T>(queue: PQueue, job: (progress: Progress) => Promise<T>, after: Promise<unknown>[] = []) => {
     const at = shares.push(0) - 1;
-    const report = (share: number) => {
-      shares[at] = share;
+    const report = (done: number) => {
+      shares[at] = done;
       options.progress?.("sweeping (percent)", Math.floor((100 * sum(shares)) / shares.length), 100);
     };
-    const progress: Progress = (_, done, total) => report(Math.max(shares[at]!, (0.99 * done) / total));
-    await Promise.all(after);
-    const result = await queues[job.type].add(() => runJob(job, progress));
+    // A run whose fit failed tries it again, and so fails alone.
+    await Promise.allSettled(after);
+    const result = await queue.add(() => job((_, done, total) => report(Math.max(shares[at]!, (0.99 * done) / total))));
     report(1);
     return result;
   };
 
   const trainings = new Map<string, Promise<unknown>>();
-  const waits = checked.map(({ settings, topology }) =>
-    (namesModel(settings.models) ? [] : trainingsNeeded(settings, topology)).map(({ kind, signature }) =>
-      getOrCreate(trainings, signature, () => submit({ type: "train", kind, settings, fits })),
-    ),
-  );
-  // One run's failure does not stop the others, whose logs the next attempt then finds finished.
-  const outcomes = await Promise.allSettled(
-    checked.map(async ({ names, file, settings }, at): Promise<SweepResult> => {
-      const path = join(out, file);
-      const summary = await submit({ type: "evaluate", settings, fits, out: path, overwrite }, waits[at]);
-      return { names, path, summary: summary! };
+  const fitsOf = ({ settings, checked }: (typeof runs)[number]) =>
+    (namesModel(checked.settings.models) ? [] : trainingsNeeded(checked)).map(({ kind, signature }) =>
+      getOrCreate(trainings, signature, () =>
+        submit(fittings, (progress) => train({ settings, fits, kind }, progress)),
+      ),
+    );
+  const outcomes = new Map<SweepRun, Summary | Failure>();
+  await Promise.all(
+    batchesOf(runs, jobs, score ? 1 : MOST_TOGETHER).map(async (batch) => {
+      const job = { runs: batch.map(({ settings, out }) => ({ settings, out })), fits, overwrite, share, inputs };
+      const done = submit(evaluations, (progress) => evaluate(job, progress), batch.flatMap(fitsOf));
+      const results = await done.catch((error) => batch.map(() => failureOf(error)));
+      for (const [at, run] of batch.entries()) outcomes.set(run, results[at]!);
     }),
   );
   pool?.close();
-  const results = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : []));
-  const first = outcomes.findIndex(({ status }) => status === "rejected");
-  if (first < 0) return results;
-  const { reason } = outcomes[first] as PromiseRejectedResult;
-  const cause = `${runs.length - results.length} of ${counted(runs.length, "run")} failed, first "${runs[first]!.names.join(", ")}":`;
-  throw new WhitherError(reason instanceof WhitherError ? reason.code : "unavailable", cause, messageOf(reason), {
-    cause: reason,
-  });
+
+  const failed = runs.filter((run) => "failure" in outcomes.get(run)!);
+  if (!failed[0])
+    return runs.map((run) => ({ names: run.names, path: run.out, summary: outcomes.get(run) as Summary }));
+  const { code, failure } = outcomes.get(failed[0]) as Failure;
+  const cause = `${failed.length} of ${counted(runs.length, "run")} failed, first "${failed[0].names.join(", ")}":`;
+  throw new WhitherError(code, cause, failure);
 }

@@ -8,7 +8,7 @@ import type { Store } from "../store/store.ts";
  * Connects an evaluation to its models. Replies go to a workspace's cache, so that none is paid for twice and `forget`
  * reaches them. With no model named the workspace is not even opened.
  */
-export class ModelLine {
+export class ModelClients {
   /** One for each run that named a model. */
   readonly clients: ModelClient[] = [];
   readonly #workspace: string;
