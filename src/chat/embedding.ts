@@ -25,6 +25,10 @@ function unitVector(given: Iterable<number> = []): number[] {
   return vector.map((value) => value / length);
 }
 
+function outcomeOf(reply: number[] | Fault, tokens: number): Outcome<number[]> {
+  return { ...(reply instanceof Fault ? { fault: reply.message } : { raw: reply }), tokens, repairs: 0 };
+}
+
 /** Gets vectors of length 1 from a server, an object or a model in this process, through the cache. */
 export class Embedder {
   readonly name: string;
@@ -57,7 +61,7 @@ export class Embedder {
     const { sentenceModel } = await import("./sentence-model.ts");
     const mayDownload = this.#parts.settings.mode === "online";
     const embed = await sentenceModel(this.name.replace(IN_PROCESS, ""), { mayDownload });
-    return { raw: unitVector(await embed(text)), tokens: 0, repairs: 0 };
+    return outcomeOf(await embed(text).then(unitVector).catch(Fault.caught), 0);
   }
 
   async #send(text: string, baseUrl: string | undefined, asker: Asker): Promise<Outcome<number[]>> {
@@ -84,7 +88,7 @@ export class Embedder {
           asker.onSpent(spent);
         },
       })
-      .catch(Fault.caught);
-    return { ...(reply instanceof Fault ? { fault: reply.message } : { raw: reply.raw }), tokens, repairs: 0 };
+      .then(({ raw }) => raw, Fault.caught);
+    return outcomeOf(reply, tokens);
   }
 }

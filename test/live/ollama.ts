@@ -2,24 +2,16 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import pRetry from "p-retry";
+import { freePort } from "../../src/studio/dev-server.ts";
 
 const FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
 const CHATML = `{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 `;
-
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await new Promise((resolve) => probe.close(resolve));
-  return port;
-}
 
 async function download(repository: string, files: string[], folder: string): Promise<void> {
   for (const file of files.filter((name) => !existsSync(join(folder, name)))) {
@@ -43,7 +35,7 @@ async function declareMeanPooling(folder: string): Promise<void> {
 
 /** Starts an Ollama of its own on loopback, with its models and home under `folder`. */
 export async function startOllama(folder: string, { port = 0, threads = 1 }) {
-  const host = `127.0.0.1:${port || (await freePort())}`;
+  const host = `127.0.0.1:${await freePort(port)}`;
   const env = {
     PATH: process.env.PATH,
     HOME: folder,

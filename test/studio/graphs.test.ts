@@ -1,8 +1,8 @@
 import { afterAll, expect, test } from "vitest";
-import { TOPOLOGIES } from "../graphs/topologies/index.ts";
-import { DEMO_QUERY, openDemo } from "../src/workspace/demo.ts";
-import { startDevServer } from "./support/dev-server.ts";
-import { scratchPaths } from "./support/scratch.ts";
+import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
+import { DEMO_QUERY, openDemo } from "../../src/workspace/demo.ts";
+import { startDevServer } from "../support/dev-server.ts";
+import { scratchPaths } from "../support/scratch.ts";
 
 const { apiUrl, client, close } = await startDevServer(scratchPaths()("project"));
 afterAll(close);
