@@ -1,5 +1,5 @@
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { type AIMessage, type AIMessageChunk, type BaseMessage, AIMessage as Reply } from "@langchain/core/messages";
+import { AIMessage, type AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import type { ChatResult } from "@langchain/core/outputs";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
@@ -29,7 +29,7 @@ export function callModel(model: BaseChatModel, { messages, config, tools = [], 
       if (chunk.text) onToken(chunk.text);
       whole = whole?.concat(chunk) ?? chunk;
     }
-    return whole ?? new Reply("");
+    return whole ?? new AIMessage("");
   });
 }
 
@@ -42,7 +42,7 @@ export class CachedReply extends BaseChatModel {
     super({});
     this.#model = model;
     const usage_metadata = { input_tokens: 0, output_tokens: 0, total_tokens: 0 };
-    this.#reply = new Reply({ content: text, tool_calls, usage_metadata });
+    this.#reply = new AIMessage({ content: text, tool_calls, usage_metadata });
   }
 
   override getLsParams() {

@@ -1,17 +1,16 @@
-import { type BaseMessage, coerceMessageLikeToMessage, HumanMessage } from "@langchain/core/messages";
-import type { RunnableConfig } from "@langchain/core/runnables";
-import type { StructuredToolInterface } from "@langchain/core/tools";
+import { HumanMessage } from "@langchain/core/messages";
 import { convertToOpenAITool } from "@langchain/core/utils/function_calling";
 import { z } from "zod";
 import { getOrCreate } from "../collections/tally.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
-import type { ChatEvent, Prompt, Reading } from "../domain/prompt.ts";
+import type { Prompt, Reading } from "../domain/prompt.ts";
 import { type Budget, tokenBudget } from "./budget.ts";
 import { Completions } from "./completion.ts";
-import { type ChatOutcome, converse, type Exchange, plainMessages, replay, toolRequestOf } from "./conversation.ts";
+import { type ChatOutcome, converse, plainMessages, replay, toolRequestOf } from "./conversation.ts";
 import { Embedder } from "./embedding.ts";
+import { type Asking, type Exchange, exchangeOf } from "./exchange.ts";
 import { identityOf } from "./identity.ts";
-import { type ChatModel, chatModelSchema, embeddingModelSchema, modelName, type Sampling } from "./model.ts";
+import { type ChatModel, chatModelSchema, embeddingModelSchema, modelName } from "./model.ts";
 import { Replies, type UnsentPrompt } from "./replies.ts";
 import { memoryCache, type ReplyCache } from "./reply-cache.ts";
 import { Sender } from "./sender.ts";
@@ -19,27 +18,7 @@ import { type ModelSettings, type ModelSettingsInput, modelSettingsSchema } from
 import { runTools } from "./tools.ts";
 import { Ledger, type Tokens, type Usage } from "./usage.ts";
 
-export type { UnsentPrompt };
-
-export interface Asking extends Sampling {
-  /** Whose account the tokens go to, and the name and tag of the LangChain call. */
-  agent: string;
-  /** The default is the agent's. */
-  model?: ChatModel | undefined;
-  /** Everyone whose data the request holds, peers too. */
-  users: string[];
-  /** Any object that all the requests of one prediction share. */
-  run?: object | undefined;
-  signal?: AbortSignal | undefined;
-  /** The node's config. Without it no callback or trace sees the call. */
-  config?: RunnableConfig | undefined;
-  /** Which of several answers to one prompt this is. Each is cached apart. */
-  sample?: number | undefined;
-  /** What the model may call before it answers. They run again for a cached reply, which serves only if they agree. */
-  tools?: StructuredToolInterface[] | undefined;
-  onEvent?: ((event: ChatEvent) => void) | undefined;
-  onToken?: ((text: string) => void) | undefined;
-}
+export type { Asking, UnsentPrompt };
 
 /** A value, or why there is none. `tokens` is what the answer took when it was first given, cached or not. */
 export type Answer<T> = Reading<T> & Tokens & { model: string; tokens: number; repairs: number };
@@ -60,11 +39,6 @@ const modelsSchema = z.object({
 
 /** The settings, with a LangChain object allowed wherever they have a model's name. */
 export type ModelChoices = Omit<ModelSettingsInput, keyof typeof modelsSchema.shape> & z.input<typeof modelsSchema>;
-
-/** Samples at a temperature of 0 would all be the same. */
-const SAMPLING_TEMPERATURE = 0.7;
-/** Room in a reply for the calls of tools. */
-const TOOL_CALL_TOKENS = 256;
 
 /**
  * Chat and embedding models, named or given as LangChain objects, behind one cache, budget and usage report. A model
@@ -140,9 +114,11 @@ export class ModelClient {
 
   /** The tool loop. Each round is cached by all that the model has seen, the tools' results included. */
   async ask<T>(prompt: Prompt<T>, asking: Asking): Promise<Answer<T>> {
-    const first = this.#exchangeOf(prompt, asking);
-    const totals = { model: modelName(first.model), tokens: 0, inputTokens: 0, outputTokens: 0, repairs: 0 };
-    for (let exchange = first, round = 1; ; round++) {
+    const { agent, model = this.chatModelFor(agent) } = asking;
+    if (!model) throw new WhitherError("invalid-input", `No model is named for ${agent}.`, "Give --model.");
+    const first = { ...exchangeOf(model, prompt, asking, this.settings), ...this.#jobOf(modelName(model), asking) };
+    const totals = { model: modelName(model), tokens: 0, inputTokens: 0, outputTokens: 0, repairs: 0 };
+    for (let exchange: Exchange = first, round = 1; ; round++) {
       const outcome = await this.#outcomeOf(exchange, asking);
       totals.tokens += outcome.tokens;
       totals.outputTokens += outcome.outputTokens ?? 0;
@@ -150,11 +126,7 @@ export class ModelClient {
       totals.repairs += outcome.repairs;
       const request = toolRequestOf(outcome);
       if (!request) return { ...("raw" in outcome ? prompt.read(outcome.raw) : { fault: outcome.fault }), ...totals };
-      const messages: BaseMessage[] = [
-        ...exchange.messages,
-        request,
-        ...(await runTools(request.tool_calls!, exchange)),
-      ];
+      const messages = [...exchange.messages, request, ...(await runTools(request.tool_calls!, exchange))];
       const mayCallTools = round < this.settings.toolRounds;
       if (!mayCallTools) messages.push(new HumanMessage("Call no more tools. Answer now, in the form asked for."));
       exchange = { ...exchange, messages, mayCallTools };
@@ -168,47 +140,8 @@ export class ModelClient {
     const model = this.#embedder.name;
     const outcome = await this.#embedder.embed(text, { ...asking, ...this.#jobOf(model, asking) });
     const { tokens, repairs } = outcome;
-    return {
-      ...("raw" in outcome ? { value: outcome.raw } : { fault: outcome.fault }),
-      model,
-      tokens,
-      inputTokens: tokens,
-      outputTokens: 0,
-      repairs,
-    };
-  }
-
-  #exchangeOf(prompt: Prompt<unknown>, asking: Asking): Exchange {
-    const { agent, sample, config = {}, onEvent, model = this.chatModelFor(agent) } = asking;
-    if (!model) throw new WhitherError("invalid-input", `No model is named for ${agent}.`, "Give --model.");
-    const { toolRounds, streamTokens } = this.settings;
-    const tools = toolRounds > 0 ? (asking.tools ?? []) : [];
-    const seed = asking.seed ?? this.settings.seed;
-    const sampling = Object.entries({
-      temperature:
-        asking.temperature ?? this.settings.temperature ?? (sample === undefined ? undefined : SAMPLING_TEMPERATURE),
-      // One seed would give every sample the same words.
-      seed: seed === undefined ? undefined : seed + (sample ?? 0),
-      reasoningEffort: asking.reasoningEffort ?? this.settings.reasoningEffort,
-    });
-    return {
-      ...this.#jobOf(modelName(model), asking),
-      model,
-      prompt: { ...prompt, maxReplyTokens: prompt.maxReplyTokens + (tools.length > 0 ? TOOL_CALL_TOKENS : 0) },
-      messages: prompt.messages.map(({ role, content }) => coerceMessageLikeToMessage([role, content])),
-      sampling: Object.fromEntries(sampling.filter(([, value]) => value !== undefined)),
-      tools,
-      mayCallTools: tools.length > 0,
-      config: {
-        callbacks: config.callbacks,
-        configurable: config.configurable,
-        runName: agent,
-        tags: [...(config.tags ?? []), agent],
-        metadata: { ...config.metadata, agent, prompt: prompt.name },
-      },
-      onEvent,
-      onToken: asking.onToken ?? (streamTokens && onEvent ? (text) => onEvent({ type: "token", text }) : undefined),
-    };
+    const reading = "raw" in outcome ? { value: outcome.raw } : { fault: outcome.fault };
+    return { ...reading, model, tokens, inputTokens: tokens, outputTokens: 0, repairs };
   }
 
   async #outcomeOf(exchange: Exchange, asking: Asking): Promise<ChatOutcome> {

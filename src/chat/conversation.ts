@@ -5,19 +5,14 @@ import {
   mapStoredMessageToChatMessage,
   type StoredMessage,
 } from "@langchain/core/messages";
-import type { ChatEvent, Message } from "../domain/prompt.ts";
+import type { Message } from "../domain/prompt.ts";
 import { CachedReply, callModel } from "./call.ts";
-import { type Completion, type Completions, type Request, textOf } from "./completion.ts";
+import { type Completion, type Completions, textOf } from "./completion.ts";
+import type { Exchange } from "./exchange.ts";
 import { Fault } from "./faults.ts";
 import { modelName } from "./model.ts";
 import type { Outcome } from "./replies.ts";
-import { wasShortened } from "./usage.ts";
-
-/** A request, and who hears of it. */
-export interface Exchange extends Request {
-  mayCallTools: boolean;
-  onEvent: ((event: ChatEvent) => void) | undefined;
-}
+import { type Tokens, wasShortened } from "./usage.ts";
 
 interface Attempt {
   text: string;
@@ -34,6 +29,10 @@ export type ChatOutcome = Outcome<string> & {
 };
 
 const ROLES: Record<string, Message["role"]> = { system: "system", human: "user", ai: "assistant", tool: "tool" };
+
+const CUT_OFF = "the reply was cut off at its token limit";
+
+const callsTools = ({ tool_calls = [] }: AIMessage) => tool_calls.length > 0;
 
 export function plainMessages(messages: BaseMessage[]): Message[] {
   return messages.map((message) => ({ role: ROLES[message.type]!, content: textOf(message) }));
@@ -59,18 +58,18 @@ function announce({ prompt, model, messages: first, onEvent }: Exchange, rejecte
 }
 
 /** What is wrong with a reply, if anything. A final fault is one that asking again would not mend. */
-function faultIn(reply: Completion, { prompt, mayCallTools }: Exchange, messages: BaseMessage[]) {
+function faultIn(reply: Completion | Fault, { prompt, mayCallTools }: Exchange, messages: BaseMessage[]) {
+  if (reply instanceof Fault) return { fault: reply.message, final: true };
   if (wasShortened(plainMessages(messages), reply.inputTokens)) {
     return { fault: "the server cut the prompt short; raise its context length", final: true };
   }
   if (reply.refusal) return { fault: `the model refused: ${reply.refusal.slice(0, 240)}`, final: true };
-  const callsTools = Boolean(reply.message.tool_calls?.length);
-  if (callsTools && mayCallTools) return undefined;
+  if (callsTools(reply.message) && mayCallTools) return undefined;
   const reading = reply.text
     ? prompt.read(reply.text)
-    : { fault: callsTools ? "no tools are left to call" : "the reply was empty" };
+    : { fault: callsTools(reply.message) ? "no tools are left to call" : "the reply was empty" };
   if (!("fault" in reading)) return undefined;
-  return { fault: reply.cutOff ? "the reply was cut off at its token limit" : reading.fault, final: false };
+  return { fault: reply.cutOff ? CUT_OFF : reading.fault, final: false };
 }
 
 /** The repair loop: an unusable reply goes back with what is wrong with it. */
@@ -79,42 +78,31 @@ export async function converse(
   completions: Completions,
   mostRepairs: number,
 ): Promise<ChatOutcome> {
-  const { prompt, onEvent, onSpent } = exchange;
   const rejected: Attempt[] = [];
-  let tokens = 0;
-  let outputTokens = 0;
-  for (let cutOff = false; ; ) {
+  const total = { tokens: 0, outputTokens: 0 };
+  const onSpent = (spent: Tokens) => {
+    total.tokens += spent.inputTokens + spent.outputTokens;
+    total.outputTokens += spent.outputTokens;
+    exchange.onSpent(spent);
+  };
+  for (let repairs = 0, room = 1; ; repairs++) {
     const messages = announce(exchange, rejected);
-    const [repairs, before] = [rejected.length, tokens];
-    const reply: Completion | Fault = await completions
-      .complete({
-        ...exchange,
-        messages,
-        prompt: {
-          ...prompt,
-          maxReplyTokens: prompt.maxReplyTokens * (cutOff ? 2 : 1),
-          schema: schemaFor(exchange, messages),
-        },
-        onSpent(spent) {
-          tokens += spent.inputTokens + spent.outputTokens;
-          outputTokens += spent.outputTokens;
-          onSpent(spent);
-        },
-      })
-      .catch(Fault.caught);
-    const failed = reply instanceof Fault;
-    const wrong = failed ? { fault: reply.message, final: true } : faultIn(reply, exchange, messages);
-    const attempt = { text: failed ? "" : reply.text, tokens: tokens - before, ...(wrong && { fault: wrong.fault }) };
-    onEvent?.({ type: "reply", ...attempt, cached: false });
-    if (wrong) rejected.push(attempt);
-    if (failed || (wrong && (wrong.final || repairs === mostRepairs)))
-      return { fault: wrong!.fault, tokens, outputTokens, repairs, rejected };
+    const maxReplyTokens = exchange.prompt.maxReplyTokens * room;
+    const prompt = { ...exchange.prompt, maxReplyTokens, schema: schemaFor(exchange, messages) };
+    const before = total.tokens;
+    const reply = await completions.complete({ ...exchange, messages, prompt, onSpent }).catch(Fault.caught);
+    const attempt = { text: reply instanceof Fault ? "" : reply.text, tokens: total.tokens - before };
+    const wrong = faultIn(reply, exchange, messages);
+    exchange.onEvent?.({ type: "reply", ...attempt, cached: false, ...(wrong && { fault: wrong.fault }) });
     if (!wrong) {
-      const callsTools = exchange.mayCallTools && reply.message.tool_calls?.length;
-      const toolRequest = callsTools ? new AIMessage({ ...reply.message }).toDict() : undefined;
-      return { raw: reply.text, tokens, outputTokens, repairs, rejected, toolRequest };
+      const { message } = reply as Completion;
+      const toolRequest =
+        exchange.mayCallTools && callsTools(message) ? new AIMessage({ ...message }).toDict() : undefined;
+      return { raw: attempt.text, ...total, repairs, rejected, toolRequest };
     }
-    cutOff = reply.cutOff;
+    rejected.push({ ...attempt, fault: wrong.fault });
+    if (wrong.final || repairs === mostRepairs) return { fault: wrong.fault, ...total, repairs, rejected };
+    room = wrong.fault === CUT_OFF ? 2 : 1;
   }
 }
 
@@ -127,12 +115,9 @@ function schemaFor({ prompt, mayCallTools }: Exchange, messages: BaseMessage[]) 
 export async function replay(exchange: Exchange, outcome: ChatOutcome, cached: boolean): Promise<void> {
   const { rejected = [] } = outcome;
   const tokens = rejected.reduce((left, attempt) => left - attempt.tokens, outcome.tokens);
-  const attempts: Attempt[] =
-    "raw" in outcome
-      ? [...rejected, { text: outcome.raw, tokens }]
-      : rejected.length > 0
-        ? rejected
-        : [{ text: "", tokens, fault: outcome.fault }];
+  const attempts = [...rejected];
+  if ("raw" in outcome) attempts.push({ text: outcome.raw, tokens });
+  else if (attempts.length === 0) attempts.push({ text: "", tokens, fault: outcome.fault });
   for (const [index, attempt] of attempts.entries()) {
     const messages = announce(exchange, attempts.slice(0, index));
     const message = (attempt.fault === undefined && toolRequestOf(outcome)) || new AIMessage(attempt.text);

@@ -87,6 +87,8 @@ export class Sender {
       throw failure;
     } finally {
       clearTimeout(timer);
+      // Node keeps a combined signal alive for as long as something listens to it.
+      timeout.abort();
       job.onSpent(spent);
       await settle?.(spent.inputTokens + spent.outputTokens);
     }

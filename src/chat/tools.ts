@@ -2,7 +2,7 @@ import { type ToolCall, ToolMessage } from "@langchain/core/messages";
 import { type StructuredToolInterface, ToolInputParsingException } from "@langchain/core/tools";
 import { WhitherError } from "../domain/errors.ts";
 import { privately } from "../tracing/on-request.ts";
-import type { Exchange } from "./conversation.ts";
+import type { Exchange } from "./exchange.ts";
 
 const MOST_CALLS_A_ROUND = 8;
 
