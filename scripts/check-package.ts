@@ -1,4 +1,4 @@
-// Installs the project in an empty folder, runs its demo and its MCP server, type-checks the manual's programs and runs
+// Installs the project in an empty folder, runs its demo, its MCP server and Studio, type-checks the manual's programs and runs
 // the README's.
 // Usage: npm run test:package [-- git]. It installs from `npm pack`, or from the last commit by a git URL.
 import assert from "node:assert/strict";
@@ -10,6 +10,7 @@ import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { blocksOf, PAGES } from "../test/support/manual.ts";
+import { checkStudio } from "./check-studio.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "whither-package-"));
 const run = (cwd: string, command: string, ...args: string[]) =>
@@ -50,7 +51,9 @@ const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--sk
 execFileSync(resolve("node_modules/.bin/tsc"), [...options, ...programs], { cwd: folder, stdio: "inherit" });
 assert.match(run(folder, process.execPath, "program-0.js"), /location-selector[\s\S]*Restaurant/);
 
+await checkStudio(folder, "ada");
+
 rmSync(folder, { recursive: true });
 console.log(
-  `Installed from ${source}, the demo, the MCP server and the README's program run on Node ${process.versions.node}.`,
+  `Installed from ${source}, the demo, the MCP server, Studio and the README's program run on Node ${process.versions.node}.`,
 );

@@ -5,7 +5,7 @@ import { formatInstant, visitTimeSchema } from "../domain/time.ts";
 import type { Place, View } from "../domain/view.ts";
 import { idSchema, visitInputSchema } from "../domain/visit.ts";
 import { forecastInputSchema } from "../forecast/schemas.ts";
-import { type FoundPlace, findPlaces, placeSearchSchema } from "../workspace/find-places.ts";
+import { type FoundPlace, findPlaces, placeSearchSchema } from "../workspace/listings/places.ts";
 import type { RunOptions } from "../workspace/runs.ts";
 import type { Whither } from "../workspace/whither.ts";
 
@@ -79,7 +79,7 @@ export function assistantTools(whither: Whither, options: AssistantOptions): Ass
       }),
       async run({ search, limit }) {
         const view = (await whither.scenes.current()).history.before(Infinity);
-        const { places } = findPlaces(view, { search, user, limit: MAX_TOP + limit, offset: 0 });
+        const { places } = await findPlaces(whither, { search, user, limit: MAX_TOP + limit, offset: 0 });
         const isShown = ({ id, userVisits }: FoundPlace) => userVisits || isKnownToMany(view, view.place(id)!);
         return { places: places.filter(isShown).slice(0, limit) };
       },

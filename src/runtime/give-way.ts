@@ -14,3 +14,13 @@ export async function giveWay(): Promise<void> {
   await nextTurn();
   resumedMs = performance.now();
 }
+
+const ITEMS_PER_CHECK = 500;
+
+/** `forEach` for a long list of small jobs. */
+export async function forEachInSlices<Item>(items: readonly Item[], job: (item: Item) => void): Promise<void> {
+  for (let first = 0; first < items.length; first += ITEMS_PER_CHECK) {
+    await giveWay();
+    for (const item of items.slice(first, first + ITEMS_PER_CHECK)) job(item);
+  }
+}

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { foundPlaceSchema } from "../workspace/find-places.ts";
+import { foundPlaceSchema } from "../workspace/listings/places.ts";
 
 export const errorSchema = z
   .object({

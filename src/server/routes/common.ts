@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Topology } from "../../../graphs/topology.ts";
 import type { View } from "../../domain/view.ts";
 import { idSchema } from "../../domain/visit.ts";
+import { COUNTED } from "../../workspace/listings/listing.ts";
 import type { Whither } from "../../workspace/whither.ts";
 import type { Env } from "../env.ts";
 import { errorSchema } from "../schemas.ts";
@@ -33,6 +34,12 @@ export function pageQuery(usual: number, most: number) {
     offset: z.coerce.number().int().min(0).default(0),
   };
 }
+
+export const searchTotal = z
+  .int()
+  .describe(
+    `Among over ${COUNTED.ids}, a search with over ${COUNTED.matches} matches may stop counting, past the page asked for.`,
+  );
 
 export function pageOf<Item>(items: Item[], { limit, offset }: { limit: number; offset: number }): Item[] {
   return items.slice(offset, offset + limit);

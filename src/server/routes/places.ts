@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { UNCATEGORISED } from "../../domain/view.ts";
-import { describePlace, findPlaces, placeSearchSchema } from "../../workspace/find-places.ts";
+import { describePlace, findPlaces, listCategories, placeSearchSchema } from "../../workspace/listings/places.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { countedPlaceSchema } from "../schemas.ts";
-import { answer, FAILURES, idParams, pageQuery, wholeHistory } from "./common.ts";
+import { answer, FAILURES, idParams, pageQuery, searchTotal, wholeHistory } from "./common.ts";
 
 export function addPlaceRoutes(app: App, { whither }: Backing): void {
   app.openapi(
@@ -15,11 +14,11 @@ export function addPlaceRoutes(app: App, { whither }: Backing): void {
       summary: "List places, the most visited first",
       request: { query: placeSearchSchema.extend(pageQuery(100, 10_000)) },
       responses: {
-        200: answer(z.object({ total: z.int(), places: z.array(countedPlaceSchema) }), "A page."),
+        200: answer(z.object({ total: searchTotal, places: z.array(countedPlaceSchema) }), "A page."),
         ...FAILURES,
       },
     },
-    async (c) => c.json(findPlaces(await wholeHistory(whither), c.req.valid("query")), 200),
+    async (c) => c.json(await findPlaces(whither, c.req.valid("query")), 200),
   );
 
   app.openapi(
@@ -48,10 +47,6 @@ export function addPlaceRoutes(app: App, { whither }: Backing): void {
       summary: "List the categories that places have",
       responses: { 200: answer(z.object({ categories: z.array(z.string()) }), "All of them, sorted."), ...FAILURES },
     },
-    async (c) => {
-      const categories = new Set((await wholeHistory(whither)).places().map(({ category }) => category));
-      categories.delete(UNCATEGORISED);
-      return c.json({ categories: [...categories].sort() }, 200);
-    },
+    async (c) => c.json({ categories: await listCategories(whither) }, 200),
   );
 }

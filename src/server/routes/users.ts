@@ -2,10 +2,18 @@ import { z } from "zod";
 import { formatInstant, readTime, timeSchema } from "../../domain/time.ts";
 import { detailsOf, type Stop, type View } from "../../domain/view.ts";
 import { placeTime } from "../../history/clocks.ts";
+import { listingOf } from "../../workspace/listings/listing.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { type UserBody, userSchema, type VisitBody, visitSchema } from "../schemas.ts";
-import { answer, FAILURES, idParams, pageOf, pageQuery, wholeHistory } from "./common.ts";
+import { answer, FAILURES, idParams, pageQuery, searchTotal, wholeHistory } from "./common.ts";
+
+const currentListing = listingOf({
+  ids: (view) => view.users(),
+  idOf: ({ user }) => user,
+  visitsOf: (id, view) => view.visitsBy(id),
+  textOf: (id) => id,
+});
 
 function userOf(view: View, id: string): UserBody {
   const trail = view.visitsBy(id);
@@ -28,17 +36,12 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
       request: {
         query: z.strictObject({ search: z.string().default("").describe("Part of an id."), ...pageQuery(100, 1000) }),
       },
-      responses: { 200: answer(z.object({ total: z.int(), users: z.array(userSchema) }), "A page."), ...FAILURES },
+      responses: { 200: answer(z.object({ total: searchTotal, users: z.array(userSchema) }), "A page."), ...FAILURES },
     },
     async (c) => {
-      const query = c.req.valid("query");
-      const view = await wholeHistory(whither);
-      const found = view
-        .users()
-        .filter((id) => id.toLowerCase().includes(query.search.toLowerCase()))
-        .map((id) => ({ id, visits: view.visitsBy(id).length }))
-        .sort((first, second) => second.visits - first.visits);
-      return c.json({ total: found.length, users: pageOf(found, query).map(({ id }) => userOf(view, id)) }, 200);
+      const { listing, view } = await currentListing(whither);
+      const { total, ids } = await listing.find(view, c.req.valid("query"));
+      return c.json({ total, users: ids.map((id) => userOf(view, id)) }, 200);
     },
   );
 

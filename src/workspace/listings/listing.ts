@@ -1,0 +1,132 @@
+import { getOrCreate } from "../../collections/tally.ts";
+import type { Trail, View } from "../../domain/view.ts";
+import type { Visit } from "../../domain/visit.ts";
+import { forEachInSlices } from "../../runtime/give-way.ts";
+import { KeyedMutex } from "../../runtime/keyed-mutex.ts";
+import type { Revision } from "../../store/store.ts";
+import type { Whither } from "../whither.ts";
+import { TextIndex } from "./text-index.ts";
+
+/** A search stops counting once it has found this many and filled its page, but never among the first so many ids. */
+export const COUNTED = { matches: 1000, ids: 10_000 };
+/** After so many further visits the ranking is made again. */
+const MAX_LATER_VISITS = 1000;
+
+/** What is listed: places or users. */
+export interface Subject {
+  ids(view: View): string[];
+  idOf(visit: Visit): string;
+  visitsOf(id: string, view: View): Trail | undefined;
+  /** What a search looks through. */
+  textOf(id: string, view: View): string;
+}
+
+/** A further test. It is asked by id only for those that have changed since they were ranked. */
+export interface Filter {
+  /** The first rank in a range that passes, or the range's end. */
+  next(from: number, to: number): number;
+  passes(id: string): boolean;
+}
+const EVERYTHING: Filter = { next: (from) => from, passes: () => true };
+
+export interface Search {
+  search: string;
+  limit: number;
+  offset: number;
+  where?: Filter;
+  /** Ids that come before all others, the highest number first. */
+  pinned?: ReadonlyMap<string, number>;
+}
+
+/**
+ * Ids ranked by their visits, so that a page costs the same in any workspace. The few that have been visited since are
+ * looked at one by one.
+ */
+export class Listing {
+  /** As they stood when the listing was made. */
+  readonly ranked: readonly string[];
+  readonly changed = new Set<string>();
+  readonly #subject: Subject;
+  readonly #known: ReadonlySet<string>;
+  #texts: Promise<TextIndex> | undefined;
+
+  constructor(subject: Subject, ranked: string[], known: ReadonlySet<string>) {
+    this.#known = known;
+    this.#subject = subject;
+    this.ranked = ranked;
+  }
+
+  async find(
+    view: View,
+    { search, limit, offset, where = EVERYTHING, pinned }: Search,
+  ): Promise<{ total: number; ids: string[] }> {
+    const { visitsOf, textOf } = this.#subject;
+    const wanted = search.toLowerCase();
+    const lowerText = (id: string) => textOf(id, view).toLowerCase();
+    const apart = new Set([...this.changed, ...(pinned?.keys() ?? [])]);
+    const found = [...apart].filter((id) => visitsOf(id, view) && lowerText(id).includes(wanted) && where.passes(id));
+
+    const isAll = wanted === "" && where === EVERYTHING;
+    const enough = found.length + offset + limit;
+    const countedTo = isAll ? enough : Math.max(COUNTED.matches, enough + 1);
+    let total = found.length;
+    const take = (rank: number) => {
+      const id = this.ranked[rank]!;
+      if (!apart.has(id) && total++ < enough) found.push(id);
+      return total < countedTo || (!isAll && rank < COUNTED.ids);
+    };
+    if (wanted === "") {
+      const end = this.ranked.length;
+      for (let rank = where.next(0, end); rank < end && take(rank); ) rank = where.next(rank + 1, end);
+    } else {
+      this.#texts ??= TextIndex.of(this.ranked, lowerText);
+      (await this.#texts).search(wanted, (rank) => where.next(rank, rank + 1) > rank || take(rank));
+    }
+
+    const rows = found.map((id) => ({ id, pin: pinned?.get(id) ?? 0, trail: visitsOf(id, view)! }));
+    rows.sort((a, b) => b.pin - a.pin || b.trail.length - a.trail.length || a.trail.at(0)!.atMs - b.trail.at(0)!.atMs);
+    const ids = rows.slice(offset, offset + limit).map(({ id }) => id);
+    return { total: isAll ? this.ranked.length + this.#added(view) : total, ids };
+  }
+
+  /** How many of the changed ids are new. */
+  #added(view: View): number {
+    return [...this.changed].filter((id) => !this.#known.has(id) && this.#subject.visitsOf(id, view)).length;
+  }
+}
+
+async function makeListing(subject: Subject, view: View): Promise<Listing> {
+  const known = new Set<string>();
+  const byVisits = new Map<number, string[]>();
+  await forEachInSlices(subject.ids(view), (id) => {
+    known.add(id);
+    getOrCreate(byVisits, subject.visitsOf(id, view)!.length, () => []).push(id);
+  });
+  const ranked = [...byVisits].sort(([first], [second]) => second - first).flatMap(([, ids]) => ids);
+  return new Listing(subject, ranked, known);
+}
+
+/** Gives a workspace's listing, as of every write so far. It goes with the history, when a removal replaces that. */
+export function listingOf(subject: Subject): (whither: Whither) => Promise<{ listing: Listing; view: View }> {
+  const kept = new WeakMap<object, { listing: Listing; made: Revision; readTo: number }>();
+  const makers = new KeyedMutex<Whither>();
+  async function current({ store, scenes }: Whither) {
+    const revision = await store.revision();
+    const { history } = await scenes.current();
+    const view = history.before(Infinity);
+    let held = kept.get(history);
+    const { epoch, places, visits } = revision;
+    if (held?.made.epoch !== epoch || held.made.places !== places || visits > held.made.visits + MAX_LATER_VISITS) {
+      held = { listing: await makeListing(subject, view), made: revision, readTo: visits };
+      kept.set(history, held);
+    }
+    if (visits > held.readTo) {
+      for await (const page of store.visits({ after: held.readTo, upTo: visits })) {
+        for (const visit of page) held.listing.changed.add(subject.idOf(visit));
+      }
+      held.readTo = visits;
+    }
+    return { listing: held.listing, view };
+  }
+  return (whither) => makers.run(whither, () => current(whither));
+}
