@@ -4,6 +4,7 @@ export type ErrorCode =
   | "invalid-input"
   | "invalid-file"
   | "invalid-topology"
+  | "overlap"
   | "not-found"
   | "not-trained"
   | "limit-exceeded"

@@ -41,6 +41,12 @@ export function formatInstant(atMs: number): string {
   return new Date(atMs).toISOString().replace(".000Z", "Z");
 }
 
+/** The local clock with its offset, as in 2012-04-03T14:00:09-04:00. */
+export function formatLocal({ atMs, offsetMin }: Moment): string {
+  const offset = formatInstant(Math.abs(offsetMin) * MINUTE_MS).slice(11, 16);
+  return formatInstant(atMs + offsetMin * MINUTE_MS).replace("Z", `${offsetMin < 0 ? "-" : "+"}${offset}`);
+}
+
 /** "08:30" for 8.5. */
 export function formatHour(hour: number): string {
   return new Date(Math.round(hour * HOUR_MS)).toISOString().slice(11, 16);
@@ -51,8 +57,8 @@ export function formatClock(moment: Moment): string {
   return `${WEEKDAYS[weekdayOf(localDay(moment))]} ${formatHour(localHour(moment))}`;
 }
 
-const isoTime = z.iso.datetime({ offset: true, local: true });
-const ISO_PARTS = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)?(?:(Z)|([+-]\d\d):?(\d\d)?)?$/;
+const ISO_PARTS =
+  /^(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.(\d{1,3})\d*)?)?)?(?:Z|([+-])([01]\d|2[0-3]):?([0-5]\d)?)?$/;
 
 /** A time as typed. Without an offset `wallMs` is a clock reading, and a zone must place it. */
 export interface TypedTime {
@@ -62,13 +68,15 @@ export interface TypedTime {
 }
 
 export function readTime(text: string): TypedTime | undefined {
-  const [, date, clock = "00:00", seconds = ":00", utc = "", hours, minutes = "00"] = ISO_PARTS.exec(text.trim()) ?? [];
-  const zone = hours ? `${hours}:${minutes}` : utc;
-  const wall = `${date}T${clock}${seconds}`;
-  if (!isoTime.safeParse(wall + zone).success) return undefined;
-  const wallMs = Date.parse(`${wall}Z`);
-  if (zone === "") return { wallMs, offset: null };
-  const offsetMin = (wallMs - Date.parse(wall + zone)) / MINUTE_MS;
+  const parts = ISO_PARTS.exec(text.trim());
+  if (!parts) return undefined;
+  const [whole, year, month, day, hour = 0, minute = 0, second = 0, fraction = "", sign, hours, minutes = 0] = parts;
+  const date = new Date(0);
+  date.setUTCFullYear(Number(year), Number(month) - 1, Number(day));
+  if (date.getUTCDate() !== Number(day)) return undefined;
+  const wallMs = date.setUTCHours(Number(hour), Number(minute), Number(second), Number(fraction.padEnd(3, "0")));
+  if (!sign) return { wallMs, offset: whole.endsWith("Z") ? "utc" : null };
+  const offsetMin = (sign === "-" ? -1 : 1) * (60 * Number(hours) + Number(minutes));
   return { wallMs, offset: offsetMin === 0 ? "utc" : offsetMin };
 }
 

@@ -66,6 +66,7 @@ export interface View {
   endOf(stop: Stop): number | null;
   /** The time zone that was last named for this user's visits, if any was. */
   zoneOf(user: string): string | undefined;
+  /** The id of a merged place gives the place that it is now part of. */
   place(id: string): Place | undefined;
   placeCount(): number;
   /** In order of first visit. */

@@ -58,7 +58,7 @@ export const idSchema = z
 /** What a person says of a visit in their own words. An empty one is no note. */
 export const noteSchema = z.string().overwrite(oneSpelling).max(MAX_NOTE_LENGTH);
 
-const visitFields = z.strictObject({
+export const visitFields = z.strictObject({
   user: idSchema.describe("Who made the visit."),
   place: idSchema.describe("The place's id."),
   at: visitTimeSchema.describe("When, in ISO 8601. Without an offset it is the local time."),
@@ -69,7 +69,7 @@ const visitFields = z.strictObject({
   name: textSchema(MAX_TEXT_LENGTH).nullish().describe("The place's name, for a new place."),
 });
 
-const bothCoordinates = z.refine<Partial<Pick<PlaceDetails, "lat" | "lon">>>(
+export const bothCoordinates = z.refine<Partial<Pick<PlaceDetails, "lat" | "lon">>>(
   ({ lat, lon }) => (lat == null) === (lon == null),
   {
     path: ["lon"],

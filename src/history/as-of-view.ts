@@ -12,10 +12,18 @@ import type { VisitLog } from "./visit-log.ts";
 export const DERIVED_KEPT = 50_000;
 const newDerived = () => new LRUCache<Stop, object>({ maxSize: DERIVED_KEPT, sizeCalculation: () => 1 });
 
+/** What people have said of users and places. It stands outside time. */
+export interface Names {
+  /** The time zone that an import named for each user. */
+  zones: ReadonlyMap<string, string>;
+  /** The place that each merged place is now part of. */
+  merged: ReadonlyMap<string, string>;
+}
+
 export interface Indexes {
   log: VisitLog;
   spatial: PlaceIndex;
-  zones: ReadonlyMap<string, string>;
+  names: Names;
   derived: WeakMap<object, LRUCache<Stop, object>>;
 }
 
@@ -96,11 +104,11 @@ export class AsOfView implements View {
   }
 
   zoneOf(user: string): string | undefined {
-    return this.#indexes.zones.get(user);
+    return this.#indexes.names.zones.get(user);
   }
 
   place(id: string): Place | undefined {
-    const index = this.#log.placeIds.find(id);
+    const index = this.#log.placeIds.find(this.#indexes.names.merged.get(id) ?? id);
     return index !== undefined && index < this.placeCount() ? this.#log.places[index] : undefined;
   }
 

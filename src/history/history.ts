@@ -1,7 +1,7 @@
 import { countBefore } from "../collections/sorted.ts";
 import type { View } from "../domain/view.ts";
 import type { PackedVisits, PlaceEntry, Visit } from "../domain/visit.ts";
-import { AsOfView, type Indexes } from "./as-of-view.ts";
+import { AsOfView, type Indexes, type Names } from "./as-of-view.ts";
 import { PlaceIndex } from "./place-index.ts";
 import { byTime } from "./stops.ts";
 import { VisitLog } from "./visit-log.ts";
@@ -18,12 +18,11 @@ export class History {
   /** How many visits `add` has laid, counting those that it laid again. */
   laid = 0;
   readonly #log = new VisitLog();
-  /** The time zone that an import named for each user. */
-  readonly zones = new Map<string, string>();
+  readonly names: Names = { zones: new Map(), merged: new Map() };
   readonly #indexes: Indexes = {
     log: this.#log,
     spatial: new PlaceIndex(this.#log.places),
-    zones: this.zones,
+    names: this.names,
     derived: new WeakMap(),
   };
   readonly #table: Map<string, PlaceEntry>;

@@ -1,42 +1,56 @@
 import { parseInput, WhitherError } from "../domain/errors.ts";
 import { isNoFix } from "../domain/geo.ts";
 import { checkedQuerySchema, type Query, type QueryInput } from "../domain/query.ts";
-import { readTime } from "../domain/time.ts";
+import { readTime, type TypedTime } from "../domain/time.ts";
 import { detailsOf, type View } from "../domain/view.ts";
-import type { Visit, VisitInput } from "../domain/visit.ts";
+import type { Detail, Visit, VisitInput } from "../domain/visit.ts";
+import { momentOf } from "../domain/zones.ts";
+import { giveWay } from "../runtime/give-way.ts";
 import { placeTime } from "./clocks.ts";
 import type { History } from "./history.ts";
 import { withRecent } from "./with-recent.ts";
 
 const DEFAULT_TOP = 10;
 
-/** Settles a visit's time. What it leaves unsaid about a place in the view is taken from that place. */
-export function resolveVisit(input: VisitInput, view: View): Visit {
-  const { user, place, category = null, name = null } = input;
-  const { lat = null, lon = null } = isNoFix(input) ? {} : input;
-  const found = view.place(place);
-  const known = found && detailsOf(found);
-  const details = {
-    lat: lat ?? known?.lat ?? null,
-    lon: lon ?? known?.lon ?? null,
-    category: category ?? known?.category ?? null,
-    name: name ?? known?.name ?? null,
-  };
-  const moment = placeTime(readTime(input.at)!, user, view, details);
-  const untilMs = input.until ? placeTime(readTime(input.until)!, user, view, details).atMs : null;
-  if (untilMs !== null && untilMs < moment.atMs) {
+type InlineVisit = Omit<VisitInput, "user">;
+
+/** What a visit itself says of the place that it turned out to be at. */
+export function ownDetails(input: InlineVisit, place: string): Pick<VisitInput, Detail> {
+  if (place !== input.place) return {};
+  return isNoFix(input) ? { ...input, lat: null, lon: null } : input;
+}
+
+/** A query may hold thousands of visits, so this spreads no objects. */
+function settle(input: InlineVisit, user: string, time: TypedTime, view: View): Visit {
+  const found = view.place(input.place);
+  const place = found?.id ?? input.place;
+  const [own, known] = [ownDetails(input, place), found && detailsOf(found)];
+  const [lat, lon] = [own.lat ?? known?.lat ?? null, own.lon ?? known?.lon ?? null];
+  const [category, name] = [own.category ?? known?.category ?? null, own.name ?? known?.name ?? null];
+  const { atMs, offsetMin } = placeTime(time, user, view, { lat, lon });
+  const untilMs = input.until ? placeTime(readTime(input.until)!, user, view, { lat, lon }).atMs : null;
+  if (untilMs !== null && untilMs < atMs) {
     const cause = `The visit to "${place}" ends (${input.until}) before it starts (${input.at}).`;
     throw new WhitherError("invalid-input", cause, 'Correct "until", or leave it out.');
   }
-  return { user, place, trip: null, ...details, ...moment, untilMs };
+  return { user, place, trip: null, lat, lon, category, name, atMs, offsetMin, untilMs };
 }
 
-function resolveRecent(recent: Omit<VisitInput, "user">[], user: string, view: View): Visit[] {
-  return recent.map((visit) => {
+/** Settles a visit's time. What it leaves unsaid about a place in the view is taken from that place. */
+export function resolveVisit(input: VisitInput, view: View): Visit {
+  return settle(input, input.user, readTime(input.at)!, view);
+}
+
+async function resolveRecent(recent: InlineVisit[], user: string, view: View): Promise<Visit[]> {
+  const visits: Visit[] = [];
+  for (const visit of recent) {
+    await giveWay();
+    const time = readTime(visit.at)!;
+    const { atMs } = time.offset === null ? placeTime(time, user, view) : momentOf(time, () => 0);
     // Only what was known by the time of an inline visit may describe its place.
-    const { atMs } = placeTime(readTime(visit.at)!, user, view);
-    return resolveVisit({ ...visit, user }, view.before(atMs + 1));
-  });
+    visits.push(settle(visit, user, time, view.before(atMs + 1)));
+  }
+  return visits;
 }
 
 /** The inline visits as they were known at the time asked about. */
@@ -47,11 +61,11 @@ function knownAt(visits: Visit[], cutoffMs: number): Visit[] {
 }
 
 /** Validates a question and fixes its cutoff. */
-export function resolveQuery(input: QueryInput, history: History): Query {
+export async function resolveQuery(input: QueryInput, history: History): Promise<Query> {
   const { user, at, asOf, top, recent, new: onlyNew } = parseInput(checkedQuerySchema, input, "The query");
   const all = history.before(Infinity);
   const known = asOf ? all.before(placeTime(readTime(asOf)!, user, all).atMs) : all;
-  const inline = resolveRecent(recent ?? [], user, known);
+  const inline = await resolveRecent(recent ?? [], user, known);
   const own = withRecent(known, user, inline);
   const moment = at ? placeTime(readTime(at)!, user, own) : undefined;
   // An open question is pinned to the end of the history, so that it resumes the same after more visits arrive.

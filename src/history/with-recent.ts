@@ -47,7 +47,8 @@ export function withRecent(view: View, user: string, recent: readonly Visit[]): 
   const added = new Map<string, Place>();
   const placeCount = view.placeCount();
   const inline = recent.toSorted(byTime).map((visit) => ({
-    ...visit,
+    atMs: visit.atMs,
+    offsetMin: visit.offsetMin,
     untilMs: visit.untilMs ?? null,
     place: view.place(visit.place) ?? getOrCreate(added, visit.place, () => makePlace(visit, placeCount + added.size)),
   }));

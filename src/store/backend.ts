@@ -3,6 +3,8 @@ import type { CompiledQuery } from "kysely";
 import { WhitherError } from "../domain/errors.ts";
 import type { Database, VisitRow } from "./schema.ts";
 
+export type RowBatches = AsyncIterable<VisitRow[]> | Iterable<VisitRow[]>;
+
 /** What SQLite and PostgreSQL each do in their own way. Everything else in the store is written once. */
 export interface Backend {
   /** Safe to print: it holds no password. */
@@ -10,8 +12,8 @@ export interface Backend {
   folder: string | undefined;
   db: Database;
   checkpointer: BaseCheckpointSaver;
-  /** The checkpointer's tables, each with the columns that hold a thread's data. */
-  checkpointTables: Record<string, string[]>;
+  /** The checkpointer's tables. */
+  checkpointTables: string[];
   /** Column types: an id that sorts by its bytes, a key that we number, one that the database numbers, and bytes. */
   types: { id: string; key: string; serialKey: string; bytes: string };
   hasTables(db: Database): Promise<boolean>;
@@ -20,9 +22,9 @@ export interface Backend {
   /** Settings and checkpoint tables, once the format is known to be one that we may write. */
   prepare(): Promise<void>;
   /** The quickest way in. It skips duplicates, and returns how many rows were new. */
-  loadVisits(trx: Database, batches: AsyncIterable<VisitRow[]>): Promise<number>;
-  /** The quickest way out. */
-  visitRows(query: CompiledQuery): Promise<VisitRow[]>;
+  loadVisits(trx: Database, batches: RowBatches, table?: "visits" | "staged"): Promise<number>;
+  /** The quickest way out. Inside a transaction it must be given that. */
+  visitRows(query: CompiledQuery, trx?: Database): Promise<VisitRow[]>;
   /** Ends every queued run. Jobs and their results are packed, so whose visits they hold cannot be told. */
   cancelQueued?(): Promise<void>;
   /** Rewrites the data files, so that they hold no byte of any deleted row. */

@@ -1,95 +1,167 @@
-import { rm } from "node:fs/promises";
+import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { sql } from "kysely";
+import { type SqlBool, sql } from "kysely";
+import type { ImportRecord } from "../domain/corrections.ts";
+import { WhitherError } from "../domain/errors.ts";
+import type { Lesson } from "../domain/lesson.ts";
 import type { Backend } from "./backend.ts";
+import { deleteWhere, quoting, runsWhere, type Verdict, wholeWords } from "./holders.ts";
+import { holdingsOfLesson } from "./holdings.ts";
+import type { Replaced } from "./imports/replaced.ts";
+import { conditionsOf, joinSpans } from "./imports/spans.ts";
+import { factsOf, type Loss, settleLoss } from "./loss.ts";
 import { dropRuns } from "./prune.ts";
-import type { Database } from "./schema.ts";
-import { type Forgotten, REJECTS_FILE } from "./store.ts";
-import { dropVisits } from "./traces.ts";
+import { countVisits, deleteVisits } from "./removal.ts";
+import { type Database, mentions, type Tables } from "./schema.ts";
+import type { Forgotten, Revision } from "./store.ts";
+import { forgetStudioThreads } from "./studio-threads.ts";
+import { hasUser } from "./visits.ts";
 import { chunksOf, write } from "./write.ts";
 
-function textOf(value: unknown): string {
-  return typeof value === "string" || Buffer.isBuffer(value) ? value.toString() : JSON.stringify(value);
+/** Where imports leave their rejected rows. One may be anyone's: that it could not be read is why it is there. */
+const REJECTS_FILES = /^rejected.*\.csv$/;
+const NOTHING = { visits: 0, places: 0, lessons: 0, predictions: 0, replies: 0, fitted: [] };
+
+async function isKnown(db: Database, user: string): Promise<boolean> {
+  const isAmong = mentions("users", user);
+  const { rows } = await sql`select 1 from lessons where user_id = ${user}
+    union all select 1 from replaced where user_id = ${user} union all select 1 from zones where user_id = ${user}
+    union all select 1 from replies where ${isAmong} union all select 1 from fitted where ${isAmong}
+    limit 1`.execute(db);
+  return rows.length > 0 || hasUser(db, user);
 }
 
-/** The keys of a table's rows for whose columns, as text, `test` holds. It reads a few hundred keys at a time. */
-async function keysWhere(
-  trx: Database,
-  table: string,
-  key: string,
-  columns: string[],
-  test: (...texts: string[]) => boolean,
-) {
-  const from = sql`from ${sql.table(table)}`;
-  const keys = await sql<{ k: string }>`select distinct ${sql.ref(key)} as k ${from}`.execute(trx);
-  const found = new Set<string>();
-  for (const chunk of chunksOf(keys.rows.map(({ k }) => k))) {
-    const { rows } = await sql<Record<string, unknown>>`select ${sql.ref(key)} as k, ${sql.join(columns.map(sql.ref))}
-      ${from} where ${sql.ref(key)} in (${sql.join(chunk)})`.execute(trx);
-    for (const row of rows) if (test(...columns.map((column) => textOf(row[column])))) found.add(String(row.k));
+/** Deletes a user's visits, those set aside too, and the places that only they made. */
+async function dropVisits(trx: Database, revision: Revision, user: string) {
+  const picks = [sql<SqlBool>`user_id = ${user}`];
+  const facts = await factsOf(trx, picks);
+  for (const { json } of await trx.deleteFrom("replaced").where("user_id", "=", user).returning("json").execute()) {
+    facts.add((JSON.parse(json) as Replaced).visit);
   }
-  return [...found];
+  const visits = await deleteVisits(trx, revision, picks);
+  const loss = await settleLoss(trx, revision, facts);
+  for (const chunk of chunksOf([...loss.places]))
+    await trx.deleteFrom("listings").where("place_id", "in", chunk).execute();
+  // Corrections outlast an undone import, so some may be of places that this user had visited before.
+  const unvisited = sql<SqlBool>`coalesce(merged_into, place_id) not in (select place_id from visits)`;
+  const corrected = await trx.deleteFrom("corrections").where(unvisited).returningAll().execute();
+  for (const { place_id: place, name, category } of corrected) {
+    loss.touched.add(place);
+    if (name !== null) loss.names.add(name);
+    if (category !== null) loss.categories.add(category);
+  }
+  if (loss.categories.size > 0) {
+    const [visited, listed, set] = (["visits", "listings", "corrections"] as const).map((table) =>
+      trx.selectFrom(table).select("category"),
+    );
+    for (const { category } of await visited!.union(listed!).union(set!).execute()) loss.categories.delete(category!);
+  }
+  await trx.deleteFrom("zones").where("user_id", "=", user).execute();
+  return { visits, loss };
 }
 
-/**
- * Everything but visits and places is derived, and all but the snapshot is kept as JSON. So no table needs to know
- * what its rows mean: a row goes if it is the user's, or if its text holds a word that the workspace knew only through
- * that user.
- */
-export async function forget(backend: Backend, user: string): Promise<Forgotten> {
-  // Also beforehand, or a worker could cache a reply about this user just after the others went.
-  await backend.cancelQueued?.();
-  const forgotten = await write(backend.db, async (trx, revision) => {
-    const { visits, places, foundIn } = await dropVisits(trx, user);
-    const named = JSON.stringify(user);
-    async function drop(table: string, key: string, columns: string[], test: (...texts: string[]) => boolean) {
-      const keys = await keysWhere(trx, table, key, columns, test);
-      for (const chunk of chunksOf(keys)) {
-        await sql`delete from ${sql.table(table)} where ${sql.ref(key)} in (${sql.join(chunk)})`.execute(trx);
-      }
-      return keys;
-    }
-    const isTheirs = (owner: string, json: string) => owner === user || foundIn(json);
-    const lessons = await drop("lessons", "id", ["user_id", "json"], isTheirs);
-    const replies = await drop(
+/** A thing goes if it is the user's, or holds what the workspace knew only through them. */
+async function verdictOn(trx: Database, user: string, { places, touched, categories }: Loss): Promise<Verdict> {
+  // The reasons, prompts and lessons of someone who has been to a place may name it anywhere.
+  const visitors = new Set([user]);
+  for (const chunk of chunksOf([...touched].filter((place) => !places.has(place)))) {
+    const rows = await trx.selectFrom("visits").select("user_id").distinct().where("place_id", "in", chunk).execute();
+    for (const { user_id } of rows) visitors.add(user_id);
+  }
+  return (owner, holds) =>
+    (owner !== null && visitors.has(owner)) ||
+    holds.users.includes(user) ||
+    holds.places.some((place) => touched.has(place)) ||
+    holds.categories.some((category) => categories.has(category));
+}
+
+/** Takes the user out of what is kept for undoing the imports of others, and out of the names of files. */
+async function cleanImports(trx: Database, user: string, loss: Loss, isDoomed: (row: Tables["lessons"]) => boolean) {
+  const derived = sql<SqlBool>`json like '%"borrowed"%' or json not like '%"lessons":[]}'`;
+  for (const { seq, json } of await trx.selectFrom("replaced").select(["seq", "json"]).where(derived).execute()) {
+    const { visit, lessons }: Replaced = JSON.parse(json);
+    const left = {
+      visit: loss.returned(visit, visit.borrowed ?? []),
+      lessons: lessons.filter((row) => !isDoomed(row)),
+    };
+    await trx
+      .updateTable("replaced")
+      .set({ json: JSON.stringify(left) })
+      .where("seq", "=", seq)
+      .execute();
+  }
+  for (const { id, json, own, repeated } of await trx.selectFrom("imports").selectAll().execute()) {
+    const record: ImportRecord = JSON.parse(json);
+    const picks = conditionsOf(joinSpans(JSON.parse(own), JSON.parse(repeated)));
+    const isEmpty = (await countVisits(trx, picks)) + (await countVisits(trx, picks, "replaced")) === 0;
+    const files = record.files.filter((file) => !isEmpty && !wholeWords([user]).test(file));
+    await trx
+      .updateTable("imports")
+      .set({ json: JSON.stringify({ ...record, files }) })
+      .where("id", "=", id)
+      .execute();
+  }
+}
+
+function dropUser(backend: Backend, user: string) {
+  return write(backend.db, async (trx, revision) => {
+    await trx.updateTable("workspace").set({ leftovers: "forget" }).execute();
+    const { visits, loss } = await dropVisits(trx, revision, user);
+    const mustGo = await verdictOn(trx, user, loss);
+    const isDoomed = ({ user_id, json }: Tables["lessons"]) =>
+      mustGo(user_id, holdingsOfLesson(JSON.parse(json) as Lesson));
+    const isAmong = ({ users }: { users: string }) => JSON.parse(users).includes(user);
+    const quotes = quoting([...loss.places, ...loss.names, ...loss.categories]);
+
+    const lessons = await deleteWhere(trx, "lessons", "id", isDoomed);
+    const fitted = await deleteWhere(trx, "fitted", "kind", isAmong);
+    const replies = await deleteWhere<Tables["replies"]>(
+      trx,
       "replies",
       "key",
-      ["users", "json"],
-      (users, json) => users.includes(named) || foundIn(json),
+      (row) => isAmong(row) || quotes(JSON.parse(row.json)),
     );
-    const fitted = await drop("fitted", "kind", ["json"], (json) => json.includes(named) || foundIn(json));
-    let runs = await keysWhere(trx, "predictions", "id", ["user_id", "json"], isTheirs);
-    for (const [table, columns] of Object.entries(backend.checkpointTables)) {
-      runs = runs.concat(await keysWhere(trx, table, "thread_id", columns, (...texts) => texts.some(foundIn)));
-    }
-    const predictions = await dropRuns(backend, trx, [...new Set(runs)].sort());
+    const predictions = await dropRuns(backend, trx, await runsWhere(backend, trx, mustGo));
+    await cleanImports(trx, user, loss, isDoomed);
     await trx.deleteFrom("snapshot").execute();
-    if (visits + lessons.length + fitted.length > 0) revision.epoch++;
-    const kept = await trx.selectFrom("fitted").select("kind").orderBy("kind").execute();
-    const beyondReach = [
-      "The files that were imported, exports, run logs and backups.",
-      "The dev server's .langgraph_api folder, and anything already sent to a chat model.",
-      ...kept.map(
-        ({ kind }) =>
-          `The "${kind}" weights, which hold no ids but may have learned from this user, until the next fit.`,
-      ),
-      ...backend.beyondReach,
-    ];
-    return {
-      user,
-      visits,
-      places: places.length,
-      lessons: lessons.length,
-      predictions,
-      replies: replies.length,
-      fitted,
-      beyondReach,
-    };
+    revision.epoch++;
+    return { visits, places: loss.places.size, lessons: lessons.length, predictions, replies: replies.length, fitted };
   });
+}
+
+/** Removes what lies outside the tables. It may be repeated after a failure. */
+async function sweep(backend: Backend): Promise<void> {
   await backend.cancelQueued?.();
-  // A rejected row may be anyone's: that it could not be read is why it is there.
-  if (backend.folder) await rm(join(backend.folder, REJECTS_FILE), { force: true });
-  // Also when nothing was found, so that running it again completes a run that was killed here.
-  await backend.compact();
-  return forgotten;
+  const { folder } = backend;
+  for (const name of folder ? await readdir(folder) : []) if (REJECTS_FILES.test(name)) await rm(join(folder!, name));
+}
+
+/** Deletes by the record of whose data each stored thing holds. A user of whom it holds nothing changes nothing. */
+export async function forget(backend: Backend, user: string): Promise<Forgotten> {
+  const { db } = backend;
+  const { leftovers } = await db.selectFrom("workspace").select("leftovers").executeTakeFirstOrThrow();
+  const known = await isKnown(db, user);
+  const studioThreads = known && (await forgetStudioThreads(backend.location));
+  // Also beforehand, or a worker could cache a reply about this user just after the others went.
+  if (known) await backend.cancelQueued?.();
+  const dropped = known ? await dropUser(backend, user) : NOTHING;
+  if (known || leftovers === "forget") await sweep(backend);
+  if (known || leftovers) {
+    await backend.compact().catch((cause: unknown) => {
+      if (!(cause instanceof WhitherError)) throw cause;
+      const state = "The rows are deleted, but their bytes are still on the disk: the same `forget` will finish that.";
+      throw new WhitherError(cause.code, cause.message, state, { cause });
+    });
+    await db.updateTable("workspace").set({ leftovers: null }).execute();
+  }
+  const kept = await db.selectFrom("fitted").select("kind").orderBy("kind").execute();
+  const beyondReach = [
+    "The files that were imported, exports, run logs and backups.",
+    "The threads of a dev server that `whither studio` did not start, and anything already sent to a model or a tracer.",
+    ...kept.map(
+      ({ kind }) => `The "${kind}" weights, which hold no ids but may have learned from this user, until the next fit.`,
+    ),
+    ...backend.beyondReach,
+  ];
+  return { user, ...dropped, studioThreads, finishedEarlier: leftovers === "forget", beyondReach };
 }

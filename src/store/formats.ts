@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { WhitherError } from "../domain/errors.ts";
 import type { Backend } from "./backend.ts";
+import { upgradeRows } from "./format-3.ts";
 import type { Database } from "./schema.ts";
 
 /** Finds duplicates, and gives the time order. */
@@ -34,6 +35,7 @@ const MIGRATIONS: Migration[] = [
   ({ id, key, serialKey, bytes }) => [
     "alter table workspace add column unlearned bigint not null default 0",
     "alter table workspace add column imports bigint not null default 0",
+    "alter table workspace add column zones bigint not null default 0",
     "alter table workspace add column leftovers text",
     "alter table visits add column until_ms bigint",
     "alter table visits add column borrowed text",
@@ -81,6 +83,7 @@ export function migrate(backend: Backend): Promise<void> {
     for (const migration of MIGRATIONS.slice(format === 0 ? 0 : format - OLDEST_FORMAT + 1)) {
       for (const statement of migration(backend.types)) await sql.raw(statement).execute(trx);
     }
+    if (format === 2) await upgradeRows(trx);
     await trx.updateTable("workspace").set({ format: FORMAT }).execute();
   });
 }

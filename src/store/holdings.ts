@@ -1,3 +1,5 @@
+import type { Lesson } from "../domain/lesson.ts";
+
 /** Whose data a stored thing holds, besides its owner's. `forget` deletes by this record. */
 export interface Holdings {
   users: string[];
@@ -10,18 +12,24 @@ export interface Holdings {
 const PLACE_FIELDS = new Set(["id", "place", "places", "pool", "picks", "candidates", "predicted", "actual"]);
 const CATEGORY_FIELDS = new Set(["category", "categories", "unmet", "focus", "predicted", "actual"]);
 
-/** The places and categories that some JSON names in its fields. Prose and the fields' own names never count. */
+/** The users, places and categories that some JSON names in its fields. Prose and the fields' own names never count. */
 export function holdingsIn(json: unknown, users: string[] = []): Holdings {
-  const [places, categories] = [new Set<string>(), new Set<string>()];
+  const [named, places, categories] = [new Set(users), new Set<string>(), new Set<string>()];
   function collect(value: unknown, field: string): void {
     if (typeof value === "string") {
+      if (field === "user") named.add(value);
       if (PLACE_FIELDS.has(field)) places.add(value);
       if (CATEGORY_FIELDS.has(field)) categories.add(value);
     } else if (Array.isArray(value)) for (const item of value) collect(item, field);
     else if (typeof value === "object") for (const key in value) collect(Reflect.get(value, key), key);
   }
   collect(json, "");
-  return { users: [...new Set(users)], places: [...places], categories: [...categories] };
+  return { users: [...named], places: [...places], categories: [...categories] };
+}
+
+export function holdingsOfLesson({ level, predicted, actual }: Lesson): Holdings {
+  const named = [predicted, actual];
+  return { users: [], places: level === "activity" ? [] : named, categories: level === "location" ? [] : named };
 }
 
 export function joinHoldings(one: Holdings, other: Holdings): Holdings {

@@ -1,4 +1,5 @@
 import type { Lesson } from "../domain/lesson.ts";
+import { markLeftovers } from "./removal.ts";
 import type { Database } from "./schema.ts";
 import type { Store } from "./store.ts";
 import { chunksOf, write } from "./write.ts";
@@ -41,16 +42,18 @@ export function learnedMethods(db: Database): LearnedMethods {
     removeLesson: (id) =>
       write(db, async (trx, revision) => {
         const { numDeletedRows } = await trx.deleteFrom("lessons").where("id", "=", id).executeTakeFirstOrThrow();
-        if (numDeletedRows > 0) revision.unlearned++;
-        return numDeletedRows > 0;
+        if (numDeletedRows === 0n) return false;
+        revision.unlearned++;
+        await markLeftovers(trx);
+        return true;
       }),
     saveFitted: (fitted) =>
       write(db, async (trx, revision) => {
-        for (const { kind, reachMs, data } of fitted) {
+        for (const { kind, reachMs, users = [], data } of fitted) {
           await trx.deleteFrom("fitted").where("kind", "=", kind).execute();
           await trx
             .insertInto("fitted")
-            .values({ kind, reach_ms: reachMs, users: "[]", json: JSON.stringify(data) })
+            .values({ kind, reach_ms: reachMs, users: JSON.stringify(users), json: JSON.stringify(data) })
             .execute();
           revision.fitted++;
         }

@@ -1,20 +1,23 @@
 import { WhitherError } from "../domain/errors.ts";
 import { oneSpelling } from "../domain/spelling.ts";
 import { type Backend, missingWorkspace } from "./backend.ts";
+import { correctionMethods } from "./corrections.ts";
 import { forget } from "./forget.ts";
 import { FORMAT, formatOf, migrate } from "./formats.ts";
-import { importVisits, selectZones } from "./imports.ts";
+import { importVisits, selectImports, selectZones } from "./imports/import-visits.ts";
+import { undoImport } from "./imports/undo.ts";
 import { learnedMethods } from "./learned.ts";
-import { listPlaces, selectPlaceIds, selectPlaces } from "./places.ts";
+import { selectMerged, selectPlaceIds, selectPlaces } from "./places.ts";
 import { predictionMethods } from "./predictions.ts";
 import { prune } from "./prune.ts";
+import { removeVisit } from "./removal.ts";
 import { snapshotMethods } from "./snapshot.ts";
 import { IN_MEMORY, sqliteBackend } from "./sqlite.ts";
 import { statusOf } from "./status.ts";
 import type { Store } from "./store.ts";
 import { transcriptMethods } from "./transcripts.ts";
-import { hasUser, insertVisits, visitPages, visitsNear } from "./visits.ts";
-import { REVISION_COLUMNS, write } from "./write.ts";
+import { addVisits, endVisit, hasUser, visitPages, visitsNear } from "./visits.ts";
+import { REVISION_COLUMNS } from "./write.ts";
 
 export interface OpenOptions {
   /** Whether a missing workspace is made (the default) or refused. */
@@ -70,13 +73,13 @@ function storeOn(backend: Backend): Store {
   return {
     folder: backend.folder,
     revision: async () => (await db.executeQuery(selectRevision)).rows[0]!,
-    addVisits: (batches, places = []) =>
-      write(db, async (trx, revision) => {
-        const written = await insertVisits(backend, trx, batches, revision.visits);
-        if (written.imported > 0) revision.visits += written.imported + written.duplicates;
-        if (await listPlaces(trx, places, null)) revision.places++;
-        return written;
-      }),
+    addVisits: (batches, places) => addVisits(backend, batches, places),
+    endVisit: (visit, untilMs) => endVisit(db, visit, untilMs),
+    removeVisit: (visit) => removeVisit(db, visit),
+    imports: () => selectImports(db),
+    undoImport: (id) => undoImport(backend, id),
+    mergedPlaces: () => selectMerged(db),
+    ...correctionMethods(db),
     importVisits: (batches, source) => importVisits(backend, batches, source),
     visits: (span, user) => visitPages(backend, span, user),
     visitsNear: (...near) => visitsNear(backend, ...near),

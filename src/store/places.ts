@@ -1,16 +1,27 @@
 import { sql } from "kysely";
-import { DETAILS, type PlaceDetails, type PlaceEntry } from "../domain/visit.ts";
+import { DETAILS, type Detail, type PlaceDetails, type PlaceEntry, type Visit } from "../domain/visit.ts";
 import type { Database } from "./schema.ts";
 import { chunksOf } from "./write.ts";
 
+/** The details that are not empty. */
+export function saidIn(details: { [Name in Detail]?: PlaceDetails[Name] | undefined }): Partial<PlaceDetails> {
+  return Object.fromEntries(DETAILS.flatMap((detail) => (details[detail] == null ? [] : [[detail, details[detail]]])));
+}
+
 /** What `later` says, and otherwise what `earlier` does. */
 export function overlaid<Entry extends PlaceDetails>(earlier: Entry, later: PlaceDetails): Entry {
-  return { ...earlier, ...Object.fromEntries(DETAILS.map((detail) => [detail, later[detail] ?? earlier[detail]])) };
+  return { ...earlier, ...saidIn(later) };
 }
 
 /** What the `--places` tables say of each place, taken together. */
-export async function selectPlaces(db: Database): Promise<PlaceEntry[]> {
-  const rows = db.selectFrom("listings").select("place_id as place").select(DETAILS).orderBy("place_id").orderBy("seq");
+export async function selectPlaces(db: Database, only?: string): Promise<PlaceEntry[]> {
+  const rows = db
+    .selectFrom("listings")
+    .$if(only !== undefined, (all) => all.where("place_id", "=", only!))
+    .select("place_id as place")
+    .select(DETAILS)
+    .orderBy("place_id")
+    .orderBy("seq");
   const places = new Map<string, PlaceEntry>();
   for (const row of await rows.execute()) {
     const earlier = places.get(row.place);
@@ -40,5 +51,49 @@ export async function listPlaces(trx: Database, places: PlaceEntry[], importId: 
 
 export async function selectPlaceIds(db: Database, like: string): Promise<string[]> {
   const matching = db.selectFrom("visits").select("place_id").where("place_id", "like", like).groupBy("place_id");
-  return (await matching.orderBy(sql`min(seq)`).execute()).map((row) => row.place_id);
+  const merged = db
+    .selectFrom("corrections")
+    .select("place_id")
+    .where("place_id", "like", like)
+    .where("merged_into", "is not", null);
+  const rows = [...(await matching.orderBy(sql`min(seq)`).execute()), ...(await merged.orderBy("place_id").execute())];
+  return rows.map((row) => row.place_id);
+}
+
+/** What a person has said of each place. */
+export async function selectCorrections(db: Database): Promise<Map<string, PlaceDetails>> {
+  const rows = await db
+    .selectFrom("corrections")
+    .select("place_id")
+    .select(DETAILS)
+    .where("merged_into", "is", null)
+    .execute();
+  return new Map(rows.map((row) => [row.place_id, row]));
+}
+
+/** The place that each merged place is now part of. */
+export async function selectMerged(db: Database): Promise<Map<string, string>> {
+  const rows = await db
+    .selectFrom("corrections")
+    .select(["place_id", "merged_into"])
+    .where("merged_into", "is not", null)
+    .execute();
+  return new Map(rows.map((row) => [row.place_id, row.merged_into!]));
+}
+
+/** The details that a visit takes on when it is moved to a place, so that an early one does not describe it anew. */
+export async function lentBy(db: Database, place: string): Promise<Partial<PlaceDetails> & { borrowed: Detail[] }> {
+  const first = db.selectFrom("visits").select(DETAILS).where("place_id", "=", place).orderBy("at_ms").orderBy("seq");
+  const [listed = {}] = await selectPlaces(db, place);
+  const details = { ...saidIn(listed), ...saidIn((await first.limit(1).executeTakeFirst()) ?? {}) };
+  return { ...details, borrowed: Object.keys(details) as Detail[] };
+}
+
+/** Moves visits from merged places to the places that those are now part of. Undefined if none is merged. */
+export async function adopter(db: Database): Promise<(<Row extends Visit>(visit: Row) => Row) | undefined> {
+  const moves = new Map<string, Partial<Visit>>();
+  for (const [from, into] of await selectMerged(db)) moves.set(from, { ...(await lentBy(db, into)), place: into });
+  return moves.size === 0
+    ? undefined
+    : (visit) => (moves.has(visit.place) ? { ...visit, ...moves.get(visit.place) } : visit);
 }

@@ -1,4 +1,5 @@
 import { CompiledQuery, sql } from "kysely";
+import type { RowBatches } from "./backend.ts";
 import { type Database, type Tables, VISIT_COLUMNS, type VisitRow } from "./schema.ts";
 
 /** Enough that a statement's own cost does not count, and little enough that the next is ready when it ends. */
@@ -48,34 +49,38 @@ function encoded(rows: VisitRow[]): Buffer {
   return bytes.subarray(0, at);
 }
 
-async function insertFew(trx: Database, rows: VisitRow[]): Promise<number> {
+async function insertFew(trx: Database, rows: VisitRow[], table: "visits" | "staged"): Promise<number> {
   const values = rows.map((row) => Object.fromEntries(VISIT_COLUMNS.map((name, at) => [name, row[at]])));
-  const insert = trx.insertInto("visits").values(values as unknown as Tables["visits"][]);
+  const insert = trx.insertInto(table).values(values as unknown as Tables["visits"][]);
   return Number(
     (await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst()).numInsertedOrUpdatedRows,
   );
 }
 
 /** COPY is quickest, but cannot skip a duplicate. Once it meets one, the rest go through a table on the side. */
-export async function loadVisits(trx: Database, batches: AsyncIterable<VisitRow[]>): Promise<number> {
+export async function loadVisits(
+  trx: Database,
+  batches: RowBatches,
+  table: "visits" | "staged" = "visits",
+): Promise<number> {
   let inserted = 0;
   let direct = true;
-  const copy = (table: string, chunk: Buffer) =>
-    trx.executeQuery(CompiledQuery.raw(`copy ${table} (${VISIT_COLUMNS}) from stdin (format binary)`, [chunk]));
+  const copy = (into: string, chunk: Buffer) =>
+    trx.executeQuery(CompiledQuery.raw(`copy ${into} (${VISIT_COLUMNS}) from stdin (format binary)`, [chunk]));
 
   async function send(parts: Buffer[], count: number): Promise<void> {
     const chunk = Buffer.concat([SIGNATURE, ...parts, END]);
     if (direct) {
       await sql`savepoint chunk`.execute(trx);
       try {
-        await copy("visits", chunk);
+        await copy(table, chunk);
         await sql`release savepoint chunk`.execute(trx);
         inserted += count;
         return;
       } catch (error) {
         if ((error as { code?: string }).code !== UNIQUE_VIOLATION) throw error;
         await sql`rollback to savepoint chunk`.execute(trx);
-        await sql`create temporary table incoming (like visits) on commit drop`.execute(trx);
+        await sql`create temporary table if not exists incoming (like visits) on commit drop`.execute(trx);
         direct = false;
       }
     }
@@ -93,7 +98,7 @@ export async function loadVisits(trx: Database, batches: AsyncIterable<VisitRow[
     for await (const rows of batches) {
       total += rows.length;
       if (total < FEW_ROWS) {
-        if (rows.length > 0) inserted += await insertFew(trx, rows);
+        if (rows.length > 0) inserted += await insertFew(trx, rows, table);
         continue;
       }
       parts.push(encoded(rows));

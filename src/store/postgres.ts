@@ -18,11 +18,7 @@ export function postgresBackend(url: string): Backend {
     folder: undefined,
     db,
     checkpointer,
-    checkpointTables: {
-      checkpoints: ["checkpoint", "metadata"],
-      checkpoint_blobs: ["blob"],
-      checkpoint_writes: ["blob"],
-    },
+    checkpointTables: ["checkpoints", "checkpoint_blobs", "checkpoint_writes"],
     types: { id: 'text collate "C"', key: "bigint primary key", serialKey: "bigserial primary key", bytes: "bytea" },
     hasTables: async (via) => (await tables.execute(via)).rows.some(({ name }) => name === "workspace"),
     lockSchema,
@@ -32,8 +28,10 @@ export function postgresBackend(url: string): Backend {
         await checkpointer.setup();
       }),
     loadVisits,
-    visitRows: async ({ sql: text, parameters }) =>
-      (await pool.query<VisitRow>({ text, values: [...parameters], rowMode: "array" })).rows,
+    async visitRows(query, trx) {
+      if (trx) return (await trx.executeQuery<object>(query)).rows.map((row) => Object.values(row) as VisitRow);
+      return (await pool.query<VisitRow>({ text: query.sql, values: [...query.parameters], rowMode: "array" })).rows;
+    },
     async cancelQueued() {
       const { rows } = await pool.query("select to_regclass($1) as runs", [`${QUEUE_SCHEMA}.runs`]);
       // Unlike a delete, this leaves no bytes in the data files.

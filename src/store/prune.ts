@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Backend } from "./backend.ts";
+import { markLeftovers } from "./removal.ts";
 import type { Database } from "./schema.ts";
 import type { Retention } from "./store.ts";
 import { chunksOf } from "./write.ts";
@@ -10,7 +11,7 @@ export async function dropRuns({ checkpointTables }: Backend, trx: Database, ids
   for (const chunk of chunksOf(ids)) {
     dropped += Number((await trx.deleteFrom("predictions").where("id", "in", chunk).executeTakeFirst()).numDeletedRows);
     await trx.deleteFrom("transcripts").where("id", "in", chunk).execute();
-    for (const table of Object.keys(checkpointTables)) {
+    for (const table of checkpointTables) {
       await sql`delete from ${sql.table(table)} where thread_id in (${sql.join(chunk)})`.execute(trx);
     }
   }
@@ -26,5 +27,7 @@ export async function prune(backend: Backend, { beforeMs, keep, madeBy }: Retent
   const surplus = keep === undefined ? [] : await ids.where("seq", "<=", newestFirst.limit(1).offset(keep)).execute();
   // Sorted, so that two servers that prune at once lock rows in the same order.
   const doomed = [...new Set([...old, ...surplus].map(({ id }) => id))].sort();
-  return doomed.length === 0 ? 0 : db.transaction().execute((trx) => dropRuns(backend, trx, doomed));
+  if (doomed.length === 0) return 0;
+  await markLeftovers(db);
+  return db.transaction().execute((trx) => dropRuns(backend, trx, doomed));
 }

@@ -1,5 +1,5 @@
-import type { Generated, Kysely } from "kysely";
-import type { Visit } from "../domain/visit.ts";
+import { type Generated, type Kysely, type SqlBool, sql } from "kysely";
+import type { Detail, Visit } from "../domain/visit.ts";
 import type { Revision } from "./store.ts";
 
 interface PlaceColumns {
@@ -28,6 +28,8 @@ export interface Tables {
     /** The names of the details that were copied from other rows, with commas between. */
     borrowed: string | null;
   };
+  /** Exists only during an import. */
+  staged: Tables["visits"];
   /** The rows of every `--places` table. What a later one says replaces what an earlier one said. */
   listings: PlaceColumns & { seq: Generated<number>; import_id: number | null };
   /** A person's own word on a place, which stands above every row. */
@@ -86,4 +88,22 @@ export function rowOf(visit: Visit, seq: number): VisitRow {
 
 export function visitOf([, user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs]: VisitRow): Visit {
   return { user, place, atMs, offsetMin, lat, lon, category, name, trip, untilMs };
+}
+
+/** A visit with its number in the workspace. */
+export type StoredVisit = Visit & { seq: number };
+
+export function borrowedIn(column: string | null): Detail[] {
+  return (column?.split(",").filter(Boolean) ?? []) as Detail[];
+}
+
+export function storedOf(row: VisitRow): StoredVisit {
+  const visit = Object.assign(visitOf(row), { seq: row[0] });
+  if (row[11] !== null) visit.borrowed = borrowedIn(row[11]);
+  return visit;
+}
+
+/** Whether a column of JSON holds exactly this string. Unlike LIKE, it needs no escaping and minds case. */
+export function mentions(column: string, text: string) {
+  return sql<SqlBool>`replace(${sql.ref(column)}, ${JSON.stringify(text)}, '') <> ${sql.ref(column)}`;
 }

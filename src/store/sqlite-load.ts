@@ -1,3 +1,4 @@
+import type { RowBatches } from "./backend.ts";
 import { VISIT_INDEX } from "./formats.ts";
 import { VISIT_COLUMNS, type VisitRow } from "./schema.ts";
 import { type PatientConnection, sqliteCode } from "./sqlite-driver.ts";
@@ -7,9 +8,9 @@ const ROWS_PER_STATEMENT = 32;
 const CACHED_ROWS = 100_000;
 
 /** Binding is most of an insert's cost, so columns that are empty all through a batch are left out. */
-function insertRows(connection: PatientConnection, rows: VisitRow[]): number {
+function insertRows(connection: PatientConnection, rows: VisitRow[], table: string): number {
   const used = [...VISIT_COLUMNS.keys()].filter((column) => rows.some((row) => row[column] !== null));
-  const head = `insert or ignore into visits (${used.map((column) => VISIT_COLUMNS[column])}) values `;
+  const head = `insert or ignore into ${table} (${used.map((column) => VISIT_COLUMNS[column])}) values `;
   const insertOf = (count: number) => connection.statement(head + Array(count).fill(`(${used.map(() => "?")})`));
   const [many, one] = [rows.length >= ROWS_PER_STATEMENT ? insertOf(ROWS_PER_STATEMENT) : undefined, insertOf(1)];
   let inserted = 0;
@@ -45,7 +46,7 @@ function rebuildIndex({ sqlite }: PatientConnection): number {
  * Inserts within the caller's transaction, and returns how many rows were new. Rows that are not in time order land
  * all over the index, which gets slower as it grows. So a large import of those sorts the index once, at the end.
  */
-export async function loadVisits(connection: PatientConnection, batches: AsyncIterable<VisitRow[]>): Promise<number> {
+export async function loadVisits(connection: PatientConnection, batches: RowBatches, table: string): Promise<number> {
   let inserted = 0;
   let scattered = 0;
   let latestMs = 0;
@@ -54,12 +55,12 @@ export async function loadVisits(connection: PatientConnection, batches: AsyncIt
   for await (const rows of batches) {
     if (rows.length === 0) continue;
     existing ??= rows[0]![0];
-    inserted += await connection.whenFree(() => insertRows(connection, rows));
+    inserted += await connection.whenFree(() => insertRows(connection, rows, table));
     for (const { 3: atMs } of rows) {
       if (atMs < latestMs) scattered++;
       else latestMs = atMs;
     }
-    if (indexed && Math.min(inserted, scattered) > Math.max(CACHED_ROWS, existing / 4)) {
+    if (indexed && table === "visits" && Math.min(inserted, scattered) > Math.max(CACHED_ROWS, existing / 4)) {
       await connection.exec("drop index visits_once");
       indexed = false;
     }

@@ -61,7 +61,7 @@ export function sqliteBackend(location: string, options: OpenOptions): Backend {
     folder: location === IN_MEMORY ? undefined : location,
     db,
     checkpointer,
-    checkpointTables: { checkpoints: ["checkpoint", "metadata"], writes: ["value"] },
+    checkpointTables: ["checkpoints", "writes"],
     types: { id: "text", key: "integer primary key", serialKey: "integer primary key", bytes: "blob" },
     hasTables: async (via) =>
       (await sql`select 1 from sqlite_schema where name = 'workspace'`.execute(via)).rows.length > 0,
@@ -73,8 +73,11 @@ export function sqliteBackend(location: string, options: OpenOptions): Backend {
         // The size limit gives back the log's space after a large import.
         sqlite.exec("pragma synchronous = normal; pragma journal_size_limit = 16000000");
       }),
-    loadVisits: (_, batches) => loadVisits(connection, batches),
-    visitRows: (query) => takeTurn(() => connection.statement(query.sql).raw().all(query.parameters) as VisitRow[]),
+    loadVisits: (_, batches, table = "visits") => loadVisits(connection, batches, table),
+    async visitRows(query, trx) {
+      const read = () => connection.statement(query.sql).raw().all(query.parameters) as VisitRow[];
+      return trx ? read() : takeTurn(read);
+    },
     async compact() {
       await takeTurn(() => sqlite.exec("vacuum"));
       // Old pages stay in the file and its log until the log is emptied, which waits for other processes' reads.

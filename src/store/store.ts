@@ -1,12 +1,13 @@
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
+import type { ImportRecord, Removed, Undone } from "../domain/corrections.ts";
 import type { Fitted } from "../domain/fitted.ts";
 import type { Lesson } from "../domain/lesson.ts";
-import type { PackedVisits, PlaceEntry, Visit } from "../domain/visit.ts";
+import type { PackedVisits, PlaceDetails, PlaceEntry, Visit } from "../domain/visit.ts";
 import type { Holdings } from "./holdings.ts";
 
 /** How far each part of a workspace has been written. Every number only grows, in commit order. */
 export interface Revision {
-  /** Grows when anything is removed or rewritten: readers then drop what they hold and read it all again. */
+  /** Grows when visits are removed or rewritten: readers then drop what they hold and read it all again. */
   epoch: number;
   visits: number;
   places: number;
@@ -14,8 +15,14 @@ export interface Revision {
   /** Grows when a lesson is removed or rewritten: readers then read all lessons again. */
   unlearned: number;
   fitted: number;
+  /** The id of the latest import. */
   imports: number;
+  zones: number;
 }
+
+export type Batches = AsyncIterable<Visit[]> | Iterable<Visit[]>;
+/** A workspace holds at most one visit with these. */
+export type VisitId = Pick<Visit, "user" | "place" | "atMs">;
 
 /** Rows written after one revision number, up to and including another. */
 export interface Span {
@@ -75,7 +82,7 @@ export interface Retention {
   madeBy?: string;
 }
 
-/** What `forget` removed. Other users' rows count where they mentioned a place that only this user visited. */
+/** What `forget` removed. Other users' rows count where they held what the workspace knew only through this user. */
 export interface Forgotten {
   user: string;
   visits: number;
@@ -85,8 +92,12 @@ export interface Forgotten {
   /** Each with its checkpoints. */
   predictions: number;
   replies: number;
-  /** The kinds of fitted model that named the user or those places, and must be trained again. */
+  /** The kinds of fitted model that named the user, and must be trained again. */
   fitted: string[];
+  /** Whether there were threads of `whither studio`. They go whole, as any may hold the user's data. */
+  studioThreads: boolean;
+  /** Whether an earlier `forget` had been cut short, as by a full disk, and is now complete. */
+  finishedEarlier: boolean;
   /** Where the user's data may still be, in words. */
   beyondReach: string[];
 }
@@ -126,10 +137,22 @@ export interface Store {
   revision(): Promise<Revision>;
 
   /** Writes all the batches and the place table, or nothing if the source throws. */
-  addVisits(batches: AsyncIterable<Visit[]> | Iterable<Visit[]>, places?: PlaceEntry[]): Promise<Written>;
+  addVisits(batches: Batches, places?: PlaceEntry[]): Promise<Written>;
   /** The same as a recorded import, which recognises visits that are told again and can be undone. */
-  importVisits(batches: AsyncIterable<Visit[]> | Iterable<Visit[]>, source: ImportSource): Promise<Imported>;
-  /** Pages in time order, ties in import order: everyone's, or one user's. */
+  importVisits(batches: Batches, source: ImportSource): Promise<Imported>;
+  /** Oldest first. */
+  imports(): Promise<ImportRecord[]>;
+  undoImport(id: string): Promise<Undone>;
+  /** Sets the end of a stored visit. */
+  endVisit(visit: VisitId, untilMs: number): Promise<void>;
+  removeVisit(visit: VisitId): Promise<Removed>;
+  /** Sets the details that are not null, above whatever any row says now or later. */
+  correctPlace(place: string, details: PlaceDetails): Promise<void>;
+  /** Moves one place's visits, and those to come, to another. Returns how many there were. */
+  mergePlaces(from: string, into: string): Promise<number>;
+  /** The place that each merged place is now part of. */
+  mergedPlaces(): Promise<Map<string, string>>;
+  /** Pages in time order, ties in import order: everyone's, or one user's. Corrections of places are applied. */
   visits(span: Span, user?: string): AsyncIterable<Visit[]>;
   /** A user's visits that start or go on between two instants. */
   visitsNear(user: string, fromMs: number, toMs: number): Promise<Visit[]>;
@@ -154,7 +177,7 @@ export interface Store {
   removeLesson(id: string): Promise<boolean>;
 
   /** Replaces what was fitted of each kind, all at once. */
-  saveFitted(fitted: Fitted[]): Promise<void>;
+  saveFitted(fitted: (Fitted & { users?: string[] })[]): Promise<void>;
   fitted(): Promise<Fitted[]>;
 
   /** Inserts, or replaces by id. Predictions can be recomputed, so they need not survive a power cut. */

@@ -1,28 +1,59 @@
 import { sql } from "kysely";
-import type { Visit } from "../domain/visit.ts";
+import { DAY_MS } from "../domain/time.ts";
+import type { PlaceEntry, Visit } from "../domain/visit.ts";
 import type { Backend } from "./backend.ts";
+import { adopter, listPlaces, overlaid, selectCorrections } from "./places.ts";
 import { type Database, rowOf, VISIT_COLUMNS, type VisitRow, visitOf } from "./schema.ts";
-import type { Span, Written } from "./store.ts";
+import type { Batches, Span, VisitId, Written } from "./store.ts";
+import { write } from "./write.ts";
 
 /** A span up to this size is read in one go by its key. A larger one is paged along the time index. */
 export const PAGE_VISITS = 200_000;
 
-/** Numbers the visits from `last` on. A duplicate leaves a gap. */
-export async function insertVisits(
-  backend: Backend,
-  trx: Database,
-  batches: AsyncIterable<Visit[]> | Iterable<Visit[]>,
-  last: number,
-): Promise<Written> {
-  let seq = last;
-  async function* numbered() {
-    for await (const batch of batches) yield batch.map((visit) => rowOf(visit, ++seq));
+/** A search for the stays that go on at some time looks no further back for their starts. */
+export const LONGEST_STAY_MS = 90 * DAY_MS;
+
+/** Visits as rows, numbered from `last` on, with a count of those that have been read. A duplicate leaves a gap. */
+export async function numbered(trx: Database, batches: Batches, last: number) {
+  const adopt = await adopter(trx);
+  async function* rows(): AsyncIterable<VisitRow[]> {
+    for await (const batch of batches) {
+      yield (adopt ? batch.map(adopt) : batch).map((visit) => rowOf(visit, last + ++given.count));
+    }
   }
-  const imported = await backend.loadVisits(trx, numbered());
-  return { imported, duplicates: seq - last - imported };
+  const given = { count: 0, rows: rows() };
+  return given;
+}
+
+export function addVisits(backend: Backend, batches: Batches, places: PlaceEntry[] = []): Promise<Written> {
+  return write(backend.db, async (trx, revision) => {
+    const given = await numbered(trx, batches, revision.visits);
+    const imported = await backend.loadVisits(trx, given.rows);
+    if (imported > 0) revision.visits += given.count;
+    if (await listPlaces(trx, places, null)) revision.places++;
+    return { imported, duplicates: given.count - imported };
+  });
+}
+
+export function selectVisit(db: Database, { user, place, atMs }: VisitId) {
+  return db.selectFrom("visits").where("at_ms", "=", atMs).where("user_id", "=", user).where("place_id", "=", place);
+}
+
+export function endVisit(db: Database, visit: VisitId, untilMs: number): Promise<void> {
+  return write(db, async (trx, revision) => {
+    const found = await selectVisit(trx, visit).select(["seq", "until_ms"]).executeTakeFirst();
+    if (!found || found.until_ms === untilMs) return;
+    await trx.updateTable("visits").set({ until_ms: untilMs }).where("seq", "=", found.seq).execute();
+    revision.epoch++;
+  });
 }
 
 export async function* visitPages(backend: Backend, { after, upTo }: Span, user?: string): AsyncIterable<Visit[]> {
+  const corrections = await selectCorrections(backend.db);
+  const corrected = (row: VisitRow) => {
+    const correction = corrections.get(row[2]);
+    return correction ? overlaid(visitOf(row), correction) : visitOf(row);
+  };
   const all = backend.db
     .selectFrom("visits")
     .select(VISIT_COLUMNS)
@@ -31,7 +62,7 @@ export async function* visitPages(backend: Backend, { after, upTo }: Span, user?
     const rows = await backend.visitRows(
       all.where("seq", ">", after).where("seq", "<=", upTo).orderBy("seq").compile(),
     );
-    if (rows.length > 0) yield rows.map(visitOf).sort((a, b) => a.atMs - b.atMs);
+    if (rows.length > 0) yield rows.map(corrected).sort((a, b) => a.atMs - b.atMs);
     return;
   }
   // Adding 0 hides the key from the planner, which would otherwise sort the whole span again for every page.
@@ -39,7 +70,7 @@ export async function* visitPages(backend: Backend, { after, upTo }: Span, user?
   const first = all.where(seq, ">", after).where(seq, "<=", upTo).orderBy("at_ms").orderBy("seq").limit(PAGE_VISITS);
   for (let page = first; ; ) {
     const rows: VisitRow[] = await backend.visitRows(page.compile());
-    if (rows.length > 0) yield rows.map(visitOf);
+    if (rows.length > 0) yield rows.map(corrected);
     if (rows.length < PAGE_VISITS) return;
     const [lastSeq, , , lastMs] = rows.at(-1)!;
     page = first.where("at_ms", ">=", lastMs).where((eb) => eb.or([eb("at_ms", ">", lastMs), eb(seq, ">", lastSeq)]));
@@ -55,6 +86,9 @@ export async function hasUser(db: Database, user: string): Promise<boolean> {
 
 export async function visitsNear(backend: Backend, user: string, fromMs: number, toMs: number): Promise<Visit[]> {
   const own = backend.db.selectFrom("visits").select(VISIT_COLUMNS).where("user_id", "=", user);
-  const near = own.where("at_ms", "<=", toMs).where(sql<number>`coalesce(until_ms, at_ms)`, ">=", fromMs);
+  const near = own
+    .where("at_ms", ">=", Math.max(0, fromMs - LONGEST_STAY_MS))
+    .where("at_ms", "<=", Math.min(toMs, Number.MAX_SAFE_INTEGER))
+    .where(sql<number>`coalesce(until_ms, at_ms)`, ">=", Math.max(0, fromMs));
   return (await backend.visitRows(near.orderBy("at_ms").orderBy("seq").compile())).map(visitOf);
 }

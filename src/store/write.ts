@@ -2,7 +2,16 @@ import { KeyedMutex } from "../runtime/keyed-mutex.ts";
 import type { Database } from "./schema.ts";
 import type { Revision } from "./store.ts";
 
-export const REVISION_COLUMNS = ["epoch", "visits", "places", "lessons", "unlearned", "fitted", "imports"] as const;
+export const REVISION_COLUMNS = [
+  "epoch",
+  "visits",
+  "places",
+  "lessons",
+  "unlearned",
+  "fitted",
+  "imports",
+  "zones",
+] as const;
 
 /** Writers that all waited in the database, behind a long import, would leave no connection for readers. */
 const writers = new KeyedMutex<Database>();

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
 import type { Query, QueryInput } from "../domain/query.ts";
 import type { Scene, Scenes } from "../domain/scene.ts";
+import type { View } from "../domain/view.ts";
 import { History } from "../history/history.ts";
 import { resolveQuery } from "../history/resolve.ts";
 import { KeyedMutex } from "../runtime/keyed-mutex.ts";
@@ -9,7 +10,16 @@ import type { Revision, Store } from "../store/store.ts";
 import { readHistory } from "./read-history.ts";
 import { WorkspaceData } from "./workspace-data.ts";
 
-const UNREAD: Revision = { epoch: -1, visits: 0, places: -1, lessons: 0, unlearned: -1, fitted: -1, imports: 0 };
+const UNREAD: Revision = {
+  epoch: -1,
+  visits: 0,
+  places: -1,
+  lessons: 0,
+  unlearned: -1,
+  fitted: -1,
+  imports: 0,
+  zones: -1,
+};
 
 /** Keeps a workspace's data in memory, and catches up with whatever any process has written since. */
 export class StoredScenes implements Scenes {
@@ -30,6 +40,11 @@ export class StoredScenes implements Scenes {
     return this.#data;
   }
 
+  /** The whole history, for what manages a workspace. Agents are never given it. */
+  async whole(): Promise<View> {
+    return (await this.current()).history.before(Infinity);
+  }
+
   async resolve(input: QueryInput): Promise<Query> {
     return resolveQuery(input, (await this.current()).history);
   }
@@ -48,7 +63,8 @@ export class StoredScenes implements Scenes {
     const relearns = latest.unlearned !== read.unlearned;
     const after = relearns ? 0 : read.lessons;
     const lessons = latest.lessons > after ? await store.lessons({ after, upTo: latest.lessons }) : [];
-    const zones = latest.imports === read.imports ? [] : await store.zones();
+    const zones = latest.zones === read.zones ? held.history.names.zones : await store.zones();
+    const merged = isFresh && (await store.mergedPlaces());
 
     const history = isFresh ? await readHistory(store, latest) : held.history;
     if (!isFresh && latest.visits > read.visits) {
@@ -57,7 +73,8 @@ export class StoredScenes implements Scenes {
       for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) pages.push(page);
       history.add(pages.flat());
     }
-    for (const [user, zone] of zones) history.zones.set(user, zone);
+    history.names.zones = zones;
+    if (merged) history.names.merged = merged;
     const memory = relearns ? new ReflectiveMemory() : held.memory;
     memory.add(lessons);
     this.#data = new WorkspaceData(history, memory, fitted);

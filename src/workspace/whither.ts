@@ -11,12 +11,13 @@ import { type Visit, type VisitInput, visitInputSchema } from "../domain/visit.t
 import { type FitOptions, type FitReport, fitLocal } from "../fit/fit.ts";
 import { type Forecast, type ForecastInput, type ForecastOptions, forecast } from "../forecast/forecast.ts";
 import { placeTime } from "../history/clocks.ts";
-import { resolveVisit } from "../history/resolve.ts";
 import type { ImportOptions, ImportReport } from "../import/import-files.ts";
 import { inOrder } from "../runtime/in-order.ts";
 import { openStore } from "../store/open.ts";
 import type { Forgotten, Store } from "../store/store.ts";
+import { Imports, Places, Visits } from "./corrections.ts";
 import { graphSet } from "./graph-set.ts";
+import { observedVisits } from "./observed-visits.ts";
 import { predictionFrom, type RunOptions, Runs } from "./runs.ts";
 import { StoredScenes } from "./stored-scenes.ts";
 
@@ -44,6 +45,10 @@ const parseVisit = (input: VisitInput) => parseInput(visitInputSchema, input, "T
 export class Whither {
   readonly store: Store;
   readonly scenes: StoredScenes;
+  /** Listing and undoing imports. */
+  readonly imports: Imports;
+  readonly visits: Visits;
+  readonly places: Places;
   /** What graphs and nodes of your own are built over. */
   readonly services: Services;
   /** Pause, resume and fork. */
@@ -63,20 +68,16 @@ export class Whither {
 
   private constructor(store: Store, models: Services["models"], { nowMs = Date.now }: WhitherOptions) {
     this.store = store;
+    this.imports = new Imports(store);
+    this.visits = new Visits(store, () => this.scenes.whole());
+    this.places = new Places(store, () => this.scenes.whole());
     this.scenes = new StoredScenes(store);
     this.services = { scenes: this.scenes, models };
     this.runs = new Runs(store, this.services, nowMs);
     this.#graphOf = graphSet(this.services);
     this.feedback = buildFeedbackGraph(this.services, {
-      // Studio runs this graph without going through `observe`.
-      resolveVisit: async (input) =>
-        resolveVisit(parseVisit(input), (await this.scenes.current()).history.before(Infinity)),
+      ...observedVisits(store, this.scenes, nowMs),
       predictionFor: (visit, options) => this.#predictionFor(visit, options),
-      async record(visit, lessons) {
-        const { imported } = await store.addVisits([[visit]]);
-        if (lessons.length > 0) await store.addLessons(lessons);
-        return imported > 0;
-      },
     });
   }
 
@@ -158,7 +159,7 @@ export class Whither {
   /** Reads a time that belongs to no user. Without an offset it is on the clock of the last visit before it. */
   async instantOf(time: string): Promise<number> {
     const typed = readTime(parseInput(timeSchema, time, `The time "${time}"`))!;
-    return placeTime(typed, "", (await this.scenes.current()).history.before(Infinity)).atMs;
+    return placeTime(typed, "", await this.scenes.whole()).atMs;
   }
 
   close(): Promise<void> {

@@ -1,22 +1,20 @@
 import { Command, END, interrupt, START, StateGraph } from "@langchain/langgraph";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { z } from "zod";
 import { History } from "../../src/history/history.ts";
 import { copyWorkspace } from "../../src/store/copy.ts";
+import { holdingsIn } from "../../src/store/holdings.ts";
 import { openStore } from "../../src/store/open.ts";
 import { PAGE_VISITS } from "../../src/store/visits.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { allVisits, lesson, prediction, visit } from "./samples.ts";
+import { importConformance } from "./importing.ts";
+import { allVisits, lesson, opened, prediction, visit } from "./samples.ts";
 
-export async function opened(location, options = {}) {
-  const store = await openStore(location, options);
-  onTestFinished(() => store.close());
-  return store;
-}
+export { opened };
 
 /** A graph that pauses once, so that its thread holds checkpoints and pending writes. */
 export function pausing({ checkpointer }) {
-  return new StateGraph(z.object({ note: z.string() }))
+  return new StateGraph(z.object({ note: z.string(), place: z.string().optional() }))
     .addNode("ask", ({ note }) => ({ note: `${note} ${interrupt(note)}` }))
     .addEdge(START, "ask")
     .addEdge("ask", END)
@@ -27,6 +25,8 @@ export const thread = (id) => ({ configurable: { thread_id: id } });
 
 /** What every store must do. `fresh` gives a location that holds no workspace yet. */
 export function storeConformance(fresh) {
+  importConformance(fresh);
+
   test("refuses a missing workspace when asked not to create one", async () => {
     await expect(openStore(await fresh(), { create: false })).rejects.toThrow(/no workspace.*whither import/);
   });
@@ -165,7 +165,39 @@ export function storeConformance(fresh) {
     expect(await store.checkpointer.getTuple(thread("t4"))).toBeDefined();
   });
 
-  test("forgets a user and whatever mentions a place that only they visited, and nothing else", async () => {
+  test("a what-if is never the latest prediction, and a maker prunes only its own runs", async () => {
+    const store = await opened(await fresh());
+    const served = ["s1", "s2"].map((id) => prediction(id, "a", { madeBy: "serve" }));
+    await store.savePredictions([prediction("own", "a"), ...served, prediction("fork", "a")]);
+    await store.markEdited("fork");
+    expect((await store.latestPrediction("a", 1000)).id).toBe("s2");
+    expect(await store.prune({ keep: 1, madeBy: "serve" })).toBe(1);
+    expect(await store.prune({ beforeMs: 9, madeBy: "serve" })).toBe(1);
+    expect((await store.latestPrediction("a", 1000)).id).toBe("own");
+  });
+
+  test("a transcript goes with its run, and forget goes by all that the run has held", async () => {
+    const store = await opened(await fresh());
+    await store.addVisits([[visit("peer", "p", 1)]]);
+    await store.savePredictions([prediction("t", "a"), prediction("other", "a")]);
+    await store.saveTranscript("t", [1], holdingsIn([], ["peer"]));
+    for (const id of ["t", "other", "gone"]) await store.saveTranscript(id, [{ reply: "東京" }], holdingsIn([]));
+    const transcripts = () => Promise.all(["t", "other", "gone"].map((id) => store.transcript(id)));
+    expect(await transcripts()).toEqual([[{ reply: "東京" }], [{ reply: "東京" }], undefined]);
+    await store.forget("peer");
+    expect((await transcripts()).map(Boolean)).toEqual([false, true, false]);
+    await store.prune({ keep: 0 });
+    expect(await store.transcript("other")).toBeUndefined();
+  });
+
+  test("removes one lesson", async () => {
+    const store = await opened(await fresh());
+    await store.addLessons([lesson("1", "a"), lesson("2", "a")]);
+    expect([await store.removeLesson("1"), await store.removeLesson("1")]).toEqual([true, false]);
+    expect(await store.lessons({ after: 0, upTo: 2 })).toEqual([lesson("2", "a")]);
+  });
+
+  test("forgets a user and whatever holds a place that only they visited, and nothing else", async () => {
     const store = await opened(await fresh());
     const entry = (place, name) => ({ place, name, lat: null, lon: null, category: null });
     const home = { name: "Home (private)" };
@@ -181,7 +213,7 @@ export function storeConformance(fresh) {
     ]);
     await store.saveFitted([
       { kind: "local", reachMs: 4, data: [1, 2] },
-      { kind: "sid", reachMs: 4, data: { users: ["1"] } },
+      { kind: "sid", reachMs: 4, users: ["1"], data: {} },
     ]);
     await store.saveReply("shared", "fine", ["1"]);
     await store.saveReply("shared", "fine", ["3"]);
@@ -189,12 +221,12 @@ export function storeConformance(fresh) {
     await store.saveReply("kept", "fine", ["3", "11"]);
     const paused = ["own", "about", "kept"].map((id) => prediction(id, id === "own" ? "1" : "3", { result: null }));
     await store.savePredictions([...paused, prediction("listed", "3", { result: { places: [{ id: "7" }] } })]);
-    for (const [id, note] of [
+    for (const [id, place] of [
       ["own", "x"],
       ["about", "7"],
       ["kept", "1"],
     ])
-      await pausing(store).invoke({ note }, thread(id));
+      await pausing(store).invoke({ note: "2", place }, thread(id));
     const { epoch } = await store.revision();
 
     expect(await store.forget("1")).toMatchObject({
@@ -236,6 +268,10 @@ export function storeConformance(fresh) {
     await source.saveReply("k", "reply", ["a"]);
     await source.savePredictions([prediction("t", "a", { result: null })]);
     await pausing(source).invoke({ note: "to" }, thread("t"));
+    await source.saveTranscript("t", ["step"], holdingsIn([]));
+    await source.correctPlace("p0", { lat: null, lon: null, category: null, name: "Set" });
+    const before = await allVisits(source);
+    await source.importVisits([[{ ...visits[1], untilMs: 99 }]], { files: [], zone: "UTC" });
 
     await copyWorkspace(from, between);
     const { location, bytes, ...status } = await copyWorkspace(between, to);
@@ -244,6 +280,9 @@ export function storeConformance(fresh) {
     expect(await allVisits(target)).toEqual(await allVisits(source));
     expect(await target.places()).toEqual(await source.places());
     expect(await pausing(target).invoke(new Command({ resume: "work" }), thread("t"))).toEqual({ note: "to work" });
+    expect([await target.transcript("t"), await target.zones()]).toEqual([["step"], await source.zones()]);
+    await target.undoImport("1");
+    expect(await allVisits(target)).toEqual(before);
     await target.savePredictions([prediction("new", "a")]);
     expect(await target.addVisits([[visit("b", "p", 1)]])).toEqual({ imported: 1, duplicates: 0 });
     await expect(copyWorkspace(from, to)).rejects.toThrow("is not empty");

@@ -1,3 +1,12 @@
+import { onTestFinished } from "vitest";
+import { openStore } from "../../src/store/open.ts";
+
+export async function opened(location, options = {}) {
+  const store = await openStore(location, options);
+  onTestFinished(() => store.close());
+  return store;
+}
+
 export function visit(user, place, atMs, more = {}) {
   return {
     user,

@@ -4,7 +4,12 @@ import type { Forgotten } from "../../store/store.ts";
 import { type CommonOptions, defineCommand } from "../options.ts";
 import { printResult } from "../output.ts";
 
-function describe({ user, visits, places, lessons, predictions, replies, fitted, beyondReach }: Forgotten): string {
+function describe(forgotten: Forgotten): string {
+  const { user, visits, places, lessons, predictions, replies, fitted, finishedEarlier, beyondReach } = forgotten;
+  const isEmpty = visits + lessons + predictions + replies + fitted.length === 0;
+  if (isEmpty && !finishedEarlier) {
+    return `The workspace holds nothing about "${user}". Ids are matched exactly: check the spelling.`;
+  }
   const removed = [
     counted(visits, "visit"),
     `${counted(places, "place")} that nobody else visited`,
@@ -13,9 +18,11 @@ function describe({ user, visits, places, lessons, predictions, replies, fitted,
     counted(replies, "cached model response"),
   ];
   return [
-    visits + lessons + predictions + replies + fitted.length === 0
-      ? `The workspace holds nothing about "${user}". Ids are matched exactly: check the spelling.`
-      : `Forgot "${user}": ${removed.join(", ")}.`,
+    ...(finishedEarlier
+      ? ["Finished an earlier forget that was cut short: what it deleted is now gone from the disk."]
+      : []),
+    isEmpty ? `The workspace holds nothing about "${user}" now.` : `Forgot "${user}": ${removed.join(", ")}.`,
+    ...(forgotten.studioThreads ? ["Studio's threads were deleted."] : []),
     ...fitted.map((kind) => `The fitted "${kind}" model named them and was removed. Train it again if you use it.`),
     "Beyond its reach:",
     ...beyondReach.map((where) => `  ${where}`),
