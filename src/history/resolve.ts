@@ -41,16 +41,11 @@ export function resolveVisit(input: VisitInput, view: View): Visit {
   return settle(input, input.user, readTime(input.at)!, view);
 }
 
-async function resolveRecent(recent: InlineVisit[], user: string, view: View): Promise<Visit[]> {
-  const visits: Visit[] = [];
-  for (const visit of recent) {
-    await giveWay();
-    const time = readTime(visit.at)!;
-    const { atMs } = time.offset === null ? placeTime(time, user, view) : momentOf(time, () => 0);
-    // Only what was known by the time of an inline visit may describe its place.
-    visits.push(settle(visit, user, time, view.before(atMs + 1)));
-  }
-  return visits;
+function resolveInline(visit: InlineVisit, user: string, view: View): Visit {
+  const time = readTime(visit.at)!;
+  const { atMs } = time.offset === null ? placeTime(time, user, view) : momentOf(time, () => 0);
+  // Only what was known by the time of an inline visit may describe its place.
+  return settle(visit, user, time, view.before(atMs + 1));
 }
 
 /** The inline visits as they were known at the time asked about. */
@@ -60,12 +55,16 @@ function knownAt(visits: Visit[], cutoffMs: number): Visit[] {
     .map((visit) => ((visit.untilMs ?? cutoffMs) <= cutoffMs ? visit : { ...visit, untilMs: null }));
 }
 
-/** Validates a question and fixes its cutoff. */
-export async function resolveQuery(input: QueryInput, history: History): Promise<Query> {
+/** It pauses before each inline visit, for a caller that has other work. */
+function* resolving(input: QueryInput, history: History): Generator<void, Query> {
   const { user, at, asOf, top, recent, new: onlyNew } = parseInput(checkedQuerySchema, input, "The query");
   const all = history.before(Infinity);
   const known = asOf ? all.before(placeTime(readTime(asOf)!, user, all).atMs) : all;
-  const inline = await resolveRecent(recent ?? [], user, known);
+  const inline: Visit[] = [];
+  for (const visit of recent ?? []) {
+    yield;
+    inline.push(resolveInline(visit, user, known));
+  }
   const own = withRecent(known, user, inline);
   const moment = at ? placeTime(readTime(at)!, user, own) : undefined;
   // An open question is pinned to the end of the history, so that it resumes the same after more visits arrive.
@@ -79,4 +78,19 @@ export async function resolveQuery(input: QueryInput, history: History): Promise
     top: top ?? DEFAULT_TOP,
     onlyNew: onlyNew ?? false,
   };
+}
+
+/** Validates a question and fixes its cutoff. */
+export function resolveQuery(input: QueryInput, history: History): Query {
+  const steps = resolving(input, history);
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+}
+
+/** The same, without holding up a server's other requests. */
+export async function resolveQueryInSlices(input: QueryInput, history: History): Promise<Query> {
+  const steps = resolving(input, history);
+  for (let step = steps.next(); ; step = steps.next()) {
+    if (step.done) return step.value;
+    await giveWay();
+  }
 }

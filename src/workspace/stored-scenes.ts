@@ -4,7 +4,7 @@ import type { Query, QueryInput } from "../domain/query.ts";
 import type { Scene, Scenes } from "../domain/scene.ts";
 import type { View } from "../domain/view.ts";
 import { History } from "../history/history.ts";
-import { resolveQuery } from "../history/resolve.ts";
+import { resolveQueryInSlices } from "../history/resolve.ts";
 import { KeyedMutex } from "../runtime/keyed-mutex.ts";
 import type { Revision, Store } from "../store/store.ts";
 import { readHistory } from "./read-history.ts";
@@ -46,7 +46,7 @@ export class StoredScenes implements Scenes {
   }
 
   async resolve(input: QueryInput): Promise<Query> {
-    return resolveQuery(input, (await this.current()).history);
+    return resolveQueryInSlices(input, (await this.current()).history);
   }
 
   open(query: Query): Scene {
