@@ -94,7 +94,7 @@ it("keeps an edit in the address, and never shows a verdict on another ranking",
   ]);
 
   await press("Reveal the real visit");
-  expect(await texts(".verdict b")).toEqual(["A hit for full, edited. ", "A miss for full. "]);
+  expect(await texts(".verdict b")).toEqual(["A hit for full, edited. ", "A miss for full, unedited. "]);
   expect(await stored()).toBe(0);
   await press("Restore the original");
   expect([(await listed())[0], await text("#outcome"), address().edit]).toEqual(["cafe", "", undefined]);

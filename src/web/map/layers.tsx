@@ -8,8 +8,10 @@ import { clockOf, dateOf, type Stamped, stayOf, whenOf } from "../clock.ts";
 import { fullNameOf, nameOf } from "../words.ts";
 import { tripOf } from "./surroundings.ts";
 
-/** The view holds this many of the likeliest places, so that one far long shot does not shrink the rest. */
+/** The view holds this many of the likeliest places, less any long shot in another city, which would shrink the rest. */
 const FRAMED = 5;
+const LONG_SHOT = 0.2;
+const CITY_REACH_M = 100_000;
 const LABELLED = 3;
 /** A canvas cannot follow the stylesheet, so this suits both themes. */
 const CITY_COLOUR = "#8b93a8";
@@ -123,7 +125,13 @@ export function drawPrediction(
       interactive: false,
     }),
   );
-  return { shapes, pins, framed: pointsOf(places.slice(0, FRAMED)) };
+  const [leader] = pointsOf(places);
+  const framed = places
+    .slice(0, FRAMED)
+    .flatMap((place) =>
+      pointsOf([place]).filter((point) => place.probability > LONG_SHOT || point.distanceTo(leader!) < CITY_REACH_M),
+    );
+  return { shapes, pins, framed };
 }
 
 export function drawActual(place: PlaceBody): Drawing {

@@ -29,7 +29,7 @@ function Judged({ visit, lessons, own }: { visit: VisitBody; lessons: Outcome["l
   const open = useDialog();
   const judged = [
     { by: address.edit ? `${own.topology}, edited` : own.topology, prediction: own },
-    { by: own.topology, prediction: address.edit ? original.value?.prediction : undefined },
+    { by: `${own.topology}, unedited`, prediction: address.edit ? original.value?.prediction : undefined },
     { by: address.rival, prediction: rival.value?.prediction },
   ].flatMap(({ by, prediction }) => (prediction ? { by, rank: rankIn(prediction, visit) } : []));
   const isAlone = !address.edit && !address.rival;
