@@ -1,13 +1,11 @@
 import tzLookup from "@photostructure/tz-lookup";
 import type { Point } from "../domain/geo.ts";
-import { MINUTE_MS } from "../domain/time.ts";
 import { zoneAt } from "../domain/zones.ts";
 import { readOffset, readTimeCell } from "./cells/times.ts";
 import { isMissing } from "./cells/values.ts";
-import type { Columns } from "./columns.ts";
-import { rawFixes } from "./formats/apps.ts";
+import type { Columns, Given } from "./columns.ts";
 import { hasRole, simplified } from "./header-names.ts";
-import type { Settings } from "./options.ts";
+import type { KnownFormat } from "./known-formats.ts";
 import { cellAt, isPossible, pointReader } from "./place-cells.ts";
 import { BadRow, badFile, quoted } from "./refusals.ts";
 import type { Table } from "./table.ts";
@@ -32,7 +30,13 @@ const isInhabited = (point: Point) =>
   isPossible(point) && point.lat > -60 && point.lat < 72 && !tzLookup(point.lat, point.lon).startsWith("Etc/");
 
 /** Refuses coordinates that make sense only the other way round, and offsets that count west from UTC. */
-export function checkCoordinates(table: Table, sample: string[][], columns: Columns, given: Settings["columns"]): void {
+export function checkCoordinates(
+  table: Table,
+  sample: string[][],
+  columns: Columns,
+  given: Given,
+  known?: KnownFormat,
+): void {
   const { name, header } = table;
   if ((columns.lat === undefined) !== (columns.lon === undefined)) {
     const [has, lacks] = columns.lat === undefined ? ["lon", "lat"] : ["lat", "lon"];
@@ -54,7 +58,7 @@ export function checkCoordinates(table: Table, sample: string[][], columns: Colu
   const isSwapped = ({ point, agrees, offsetMin }: (typeof rows)[number]) => {
     if (!isPossible(point)) return isPossible(swapped(point));
     // Naming the columns vouches for whatever is possible, and so does an app's own format.
-    if (given.lat || table.personal || agrees(point)) return false;
+    if (given.lat || known?.personal || agrees(point)) return false;
     // Made-up coordinates gather in the sea around 0, 0, where either way round is as likely.
     if (Math.abs(point.lat) < 10 && Math.abs(point.lon) < 10 && !agrees(swapped(point))) return false;
     return isInhabited(swapped(point)) && (!isInhabited(point) || (offsetMin !== 0 && agrees(swapped(point))));
@@ -74,7 +78,7 @@ export function checkCoordinates(table: Table, sample: string[][], columns: Colu
   if (
     columns.offset !== undefined &&
     !given.offset &&
-    !table.personal &&
+    !known?.personal &&
     mostly(rows, ({ point, agrees }) => !agrees(point) && agrees(point, -1))
   ) {
     const cause = `The offsets in ${name} have the opposite sign to the zone at its coordinates, as JavaScript's do.`;
@@ -85,34 +89,8 @@ export function checkCoordinates(table: Table, sample: string[][], columns: Colu
   }
 }
 
-/** Refuses a track: rows with nothing but a position, taken moments apart. */
-export function checkNotTrack(
-  table: Table,
-  sample: string[][],
-  columns: Columns,
-  timeOf: (row: string[]) => number,
-): void {
-  const has = (pattern: RegExp) => table.header.some((name) => pattern.test(simplified(name)));
-  if (columns.place !== undefined || columns.name !== undefined || has(/^(end|finish|depart|leav|left|duration|dwell)/))
-    return;
-  const lastMs = new Map<string, number>();
-  const gapsMs = readable(sample, (row) => {
-    const [user, atMs] = [cellAt(row, columns.user), timeOf(row)];
-    const gapMs = Math.abs(atMs - (lastMs.get(user) ?? atMs));
-    lastMs.set(user, atMs);
-    return gapMs || null;
-  });
-  const sensed = has(/accuracy|speed|bearing|heading|course|hdop|satellites|trackedat/);
-  if (gapsMs.length >= (sensed ? 1 : 10) && mostly(gapsMs, (gapMs) => gapMs <= (sensed ? 5 : 1) * MINUTE_MS)) {
-    throw rawFixes(
-      table.name,
-      "Find the stays in it first, or say that each row is one by naming --column lat=HEADER.",
-    );
-  }
-}
-
 const NOT_PEOPLE =
-  /cat|type|city|country|region|state|zip|post|trip|traj|trail|leg|chain|brand|zone|source|app|cluster|cell/;
+  /cat|type|city|country|region|state|zip|post|trip|traj|trail|leg|chain|brand|zone|source|app|cluster|cell|station|stop|position|area|place|venue|location/;
 
 /** Refuses to merge what may be several people into one, when no column is known to be the user. */
 export function checkOneUser({ name, header }: Table, sample: string[][], columns: Columns): void {

@@ -1,8 +1,9 @@
+import { Tally as Counts } from "../collections/tally.ts";
 import { readText } from "./cells/values.ts";
 import type { Columns } from "./columns.ts";
 import { simplified } from "./header-names.ts";
-import { BadRow, badFile } from "./refusals.ts";
-import { isBlank, type Table } from "./table.ts";
+import { BadRow, badFile, OtherRow } from "./refusals.ts";
+import { isBlank, reasonLeftOut, type Table } from "./table.ts";
 
 export interface Rejection {
   file: string;
@@ -17,12 +18,12 @@ export interface Tally {
   /** Rows that were meant as data, good or bad. */
   rows: number;
   rejected: number;
-  /** Totals, units, remarks and repeated headers. */
-  skipped: number;
+  /** Entries that were never visits, by what they are. They are not among `rows`. */
+  leftOut: Counts<string>;
   rejections: Rejection[];
 }
 
-export const emptyTally = (): Tally => ({ rows: 0, rejected: 0, skipped: 0, rejections: [] });
+export const emptyTally = (): Tally => ({ rows: 0, rejected: 0, leftOut: new Counts(), rejections: [] });
 
 /** More are counted and not kept. */
 const KEPT_REJECTIONS = 500_000;
@@ -71,7 +72,7 @@ export async function* eachRow<T>(
 ): AsyncIterable<T[]> {
   const width = table.header.length;
   // Some programs drop empty cells from the end of a row. A row that lacks more than those was cut short.
-  const { category, name, trip, ...vital } = columns;
+  const { category, name, address, trip, until, untilDate, duration, accuracy, ...vital } = columns;
   const least = Math.max(...Object.values(vital)) + 1;
   function checkWidth(row: string[]): void {
     if (row.length >= least && isBlank(row.slice(width))) return;
@@ -85,15 +86,19 @@ export async function* eachRow<T>(
     const good: T[] = [];
     for (let at = 0; at < cells.length; at++) {
       const row = cells[at]!;
-      if (row.length <= 1 && isBlank(row)) continue;
+      if (row.length <= 1 && isBlank(row)) {
+        const reason = reasonLeftOut(row);
+        if (reason !== undefined) tally.leftOut.add(reason);
+        continue;
+      }
       try {
         if (row.length !== width) checkWidth(row);
         good.push(read(row));
       } catch (error) {
         if (!(error instanceof BadRow)) throw error;
         if (isBlank(row)) continue;
-        if (isFurniture(row, table, tally.rows === 0)) {
-          tally.skipped++;
+        if (error instanceof OtherRow || isFurniture(row, table, tally.rows === 0)) {
+          tally.leftOut.add(error instanceof OtherRow ? error.cause : "totals, units or remarks");
           continue;
         }
         if (tally.rejected++ < KEPT_REJECTIONS) {

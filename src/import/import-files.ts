@@ -1,17 +1,20 @@
-import { join } from "node:path";
-import { parseInput } from "../domain/errors.ts";
+import { parseInput, WhitherError } from "../domain/errors.ts";
 import { formatInstant } from "../domain/time.ts";
-import { csvLines } from "../export/csv.ts";
-import { writePrivateFile } from "../export/private-file.ts";
-import { REJECTS_FILE, type Store } from "../store/store.ts";
+import type { Visit } from "../domain/visit.ts";
+import { counted } from "../domain/wording.ts";
+import type { Store } from "../store/store.ts";
 import { CLUSTER_ID_LIKE, Clusters } from "./clusters.ts";
 import { DistinctIds } from "./distinct-ids.ts";
 import type { Rejection } from "./each-row.ts";
-import { type ImportOptions, importOptionsSchema, type Settings } from "./options.ts";
-import { visitsOf } from "./read-visits.ts";
+import { type ImportOptions, importOptionsSchema } from "./options.ts";
+import { clustered, type OnFile, staysOf, visitsOf } from "./read-visits.ts";
 import { badFile } from "./refusals.ts";
+import { rejectsWriter } from "./rejects-file.ts";
 import { type FileReport, type ImportReport, lookalikeNotes } from "./report.ts";
-import { type Survey, survey } from "./survey.ts";
+import { guessedPlaces } from "./stays/guess-names.ts";
+import { joinedToStored } from "./stays/stay.ts";
+import type { TrackReport } from "./stays/tracks.ts";
+import { survey } from "./survey.ts";
 
 export type { ImportOptions } from "./options.ts";
 export type { FileReport, ImportReport } from "./report.ts";
@@ -19,82 +22,121 @@ export type { FileReport, ImportReport } from "./report.ts";
 const SHOWN_REJECTIONS = 20;
 const TRIAL_VISITS = 5000;
 
-async function importSurveyed(store: Store, surveyed: Survey, settings: Settings): Promise<ImportReport> {
-  const { plans, placesTally } = surveyed;
-  const clusters = new Clusters(plans.some((plan) => plan.clusters) ? await store.placeIds(CLUSTER_ID_LIKE) : []);
-  const files: FileReport[] = [];
-  let rejections: Rejection[] = placesTally.rejections;
-  const [users, places] = [new DistinctIds(), new DistinctIds()];
-  let [fromMs, toMs] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
-  const rejectsFile = settings.rejects ?? (store.folder && join(store.folder, REJECTS_FILE));
-
-  async function* counted() {
-    const batches = visitsOf(surveyed, settings, clusters, (file, rejected) => {
-      files.push(file);
-      rejections = rejections.concat(rejected);
-    });
-    for await (const batch of batches) {
-      for (const { user, place, atMs } of batch) {
-        users.add(user);
-        places.add(place);
-        if (atMs < fromMs) fromMs = atMs;
-        if (atMs > toMs) toMs = atMs;
-      }
-      yield batch;
-    }
-    if (users.ids.length === 0) throw badFile(`${files[0]?.file} has no usable rows.`, "Export it again.");
-    // Before the commit, so that a failure here leaves nothing half done.
-    if (rejectsFile && rejections.length > 0) {
-      const rows = rejections.map(({ file, line, cause, row }) => [file, line, cause, row]);
-      await writePrivateFile(rejectsFile, csvLines([["file", "line", "cause", "row"], ...rows]));
-    }
-  }
-
-  const { imported, duplicates } = await store.addVisits(counted(), surveyed.places);
-  const rejected = files.reduce((sum, file) => sum + file.rejected, 0);
-  const listed = new Set(surveyed.places.map(({ place }) => place));
-  const matched = places.ids.filter((place) => listed.has(place)).length;
-  return {
-    rows: imported + duplicates + rejected,
-    imported,
-    duplicates,
-    rejected,
-    users: users.ids.length,
-    places: places.ids.length,
-    from: formatInstant(fromMs),
-    to: formatInstant(toMs),
-    files,
-    notes: [...lookalikeNotes("user", users.ids), ...lookalikeNotes("place", places.ids)],
-    passedOver: surveyed.passedOver.map(({ file, reason }) => ({ file, reason })),
-    placeTable: settings.places ? { rows: surveyed.places.length, rejected: placesTally.rejected, matched } : null,
-    rejections: rejections.slice(0, SHOWN_REJECTIONS).map(({ file, line, cause }) => ({ file, line, cause })),
-    rejectsFile: (rejections.length > 0 && rejectsFile) || null,
-  };
+function nothingUsable(files: FileReport[], tracks: TrackReport | null): Error {
+  if (!tracks?.fixes)
+    return badFile(
+      `${files[0]?.file} has no usable rows. ${files[0]?.notes.filter((note) => note.startsWith("Left out")).join(" ")}`.trim(),
+      "Export it again.",
+    );
+  const { fixes, inaccurate, stayMinutes, stayRadius } = tracks;
+  const poor = inaccurate > 0 ? `, of which ${inaccurate} are less accurate than that` : "";
+  return badFile(
+    `No stay of ${stayMinutes} minutes within ${stayRadius} m was found in the track of ${files[0]?.file} (fixes: ${fixes}${poor}).`,
+    "Lower --stay-minutes or raise --stay-radius, or give --rows visits if each row is a visit.",
+  );
 }
 
 /**
  * Imports files, folders and archives of visits: all of them in one transaction, or none. Given a function for the
- * store, it first tries the start of the files, so that a plain mistake does not even leave an empty workspace.
+ * store, it first tries the start of the files, so that a plain mistake does not even leave an empty workspace. The
+ * function is told whether the files hold enough to make a workspace for.
  *
  * @example
  * const report = await importFiles(store, ["Timeline.json"], { user: "ana" });
  * console.log(report.imported, report.files[0].notes);
  */
 export async function importFiles(
-  store: Store | (() => Promise<Store>),
+  target: Store | ((create: boolean) => Promise<Store>),
   paths: string[],
   options: ImportOptions = {},
+  nowMs = Date.now(),
 ): Promise<ImportReport> {
   const settings = parseInput(importOptionsSchema, options, "An import option");
+  if (settings.replace && settings.keepBoth) {
+    throw new WhitherError("invalid-input", "--replace and --keep-both contradict each other.", "Give one of them.");
+  }
+  const writeRejects = rejectsWriter(paths, settings);
   const surveyed = await survey(paths, settings);
+  const files: FileReport[] = [];
+  let rejections: Rejection[] = surveyed.placesTally.rejections;
+  const onFile: OnFile = (file, rejected) => {
+    files.push(file);
+    if (rejected.length > 0) rejections = rejections.concat(rejected);
+  };
   try {
-    if (typeof store !== "function") return await importSurveyed(store, surveyed, settings);
-    let tried = 0;
-    for await (const batch of visitsOf(surveyed, settings, new Clusters())) {
+    const { stays, tracks } = await staysOf(surveyed, settings, nowMs, onFile);
+    let tried = stays.filter(({ short }) => !short).length;
+    for await (const batch of typeof target === "function" ? visitsOf(surveyed, settings, new Clusters(), nowMs) : []) {
       tried += batch.length;
       if (tried > TRIAL_VISITS) break;
     }
-    return await importSurveyed(await store(), surveyed, settings);
+    // A scrap of track may still be the end of a stored stay, but it is no reason for a new workspace.
+    const opened = typeof target === "function" ? target(tried > 0 || !tracks) : Promise.resolve(target);
+    const store = await opened.catch((error) => {
+      throw tried === 0 && tracks ? nothingUsable(files, tracks) : error;
+    });
+    const clusters = new Clusters(
+      surveyed.readings.some((one) => one.clusters) ? await store.placeIds(CLUSTER_ID_LIKE) : [],
+    );
+    const found = clustered(await joinedToStored(stays, store, (tracks?.stayRadius ?? 0) / 1000), clusters);
+    const guessed = tracks ? await guessedPlaces(found, store) : [];
+    const [users, places] = [new DistinctIds(), new DistinctIds()];
+    let [fromMs, toMs] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+    let rejectsFile: string | null = null;
+
+    function noted(batch: Visit[]): Visit[] {
+      for (const { user, place, atMs } of batch) {
+        users.add(user);
+        places.add(place);
+        if (atMs < fromMs) fromMs = atMs;
+        if (atMs > toMs) toMs = atMs;
+      }
+      return batch;
+    }
+    async function* batches() {
+      for await (const batch of visitsOf(surveyed, settings, clusters, nowMs, onFile)) yield noted(batch);
+      if (found.length > 0) yield noted(found);
+      if (users.ids.length === 0) throw nothingUsable(files, tracks);
+      // Before the commit, so that a failure here leaves nothing half done.
+      rejectsFile = await writeRejects(rejections, store.folder);
+    }
+
+    const { differing, ...written } = await store.importVisits(batches(), {
+      files: paths,
+      zone: settings.tz ?? surveyed.readings.find(({ tz }) => tz)?.tz,
+      places: [...guessed, ...surveyed.places],
+      retold: settings.replace ? "replace" : settings.keepBoth ? "keep-both" : "stop",
+      madeMs: nowMs,
+    });
+    const rejected = files.reduce((sum, file) => sum + file.rejected, 0);
+    const listed = new Set(surveyed.places.map(({ place }) => place));
+    const matched = places.ids.filter((place) => listed.has(place)).length;
+    return {
+      ...written,
+      rows: written.imported + written.duplicates + written.extended + rejected,
+      rejected,
+      users: users.ids.length,
+      places: places.ids.length,
+      from: formatInstant(fromMs),
+      to: formatInstant(toMs),
+      files,
+      tracks,
+      notes: [
+        ...lookalikeNotes("user", users.ids),
+        ...lookalikeNotes("place", places.ids),
+        ...guessed
+          .slice(0, 4)
+          .map(({ place, name }) => `By its hours, ${place} is ${name}. "whither places set" renames it.`),
+        ...(differing > 0
+          ? [`The stored local time was kept for ${counted(differing, "duplicate")} (--replace takes the file's).`]
+          : []),
+      ],
+      passedOver: surveyed.passedOver.map(({ file, reason }) => ({ file, reason })),
+      placeTable:
+        listed.size > 0 ? { rows: surveyed.places.length, rejected: surveyed.placesTally.rejected, matched } : null,
+      rejections: rejections.slice(0, SHOWN_REJECTIONS).map(({ file, line, cause }) => ({ file, line, cause })),
+      rejectsFile,
+    };
   } finally {
     surveyed.close();
   }

@@ -20,7 +20,12 @@ export function idColumn(
     field,
     sample.map((row) => cellAt(row, at)),
   );
-  return (row) => read(cellAt(row, at));
+  const cell = field === "place" ? columns.cell : undefined;
+  if (cell === undefined) return (row) => read(cellAt(row, at));
+  return (row) => {
+    const [x, y] = [read(cellAt(row, at)), read(cellAt(row, cell))];
+    return x === null || y === null ? null : `${x},${y}`;
+  };
 }
 
 /** Reads a row's coordinates as they are written, possible or not. */
@@ -45,6 +50,7 @@ const shortened = (text: string | null) =>
 /** Reads what a row says about its place, in a table of visits or of places. */
 export function detailsReader(header: string[], columns: Columns): (row: string[]) => PlaceDetails {
   const pointOf = pointReader(header, columns);
+  const nameAt = columns.name ?? columns.address;
   return (row) => {
     let point = pointOf(row);
     if (point && !isPossible(point)) {
@@ -57,7 +63,7 @@ export function detailsReader(header: string[], columns: Columns): (row: string[
       lat: point?.lat ?? null,
       lon: point?.lon ?? null,
       category: columns.category === undefined ? null : shortened(readCategory(cellAt(row, columns.category))),
-      name: columns.name === undefined ? null : shortened(readText(cellAt(row, columns.name))),
+      name: nameAt === undefined ? null : shortened(readText(cellAt(row, nameAt))),
     };
   };
 }

@@ -1,4 +1,5 @@
 import { messageOf, WhitherError } from "../domain/errors.ts";
+import type { Table } from "./table.ts";
 
 const MB = 1024 ** 2;
 
@@ -12,7 +13,7 @@ export const LIMITS = {
   smallBytes: 16 * MB,
   lineChars: MB,
   columns: 2000,
-  jsonDepth: 64,
+  nesting: 64,
   archiveDepth: 3,
   files: 200_000,
 };
@@ -39,6 +40,7 @@ export function unreadable(name: string, kind: string, error: unknown): Error {
 export class NotVisits extends WhitherError {
   readonly file: string;
   readonly reason: string;
+  readonly remedy: string;
   /** Whether we know what it is instead. If so it is also passed over when it was named beside files of visits. */
   readonly recognised: boolean;
 
@@ -46,7 +48,18 @@ export class NotVisits extends WhitherError {
     super("invalid-file", `${file} ${reason}.`, remedy);
     this.file = file;
     this.reason = reason;
+    this.remedy = remedy;
     this.recognised = recognised;
+  }
+}
+
+/** A table of places. Beside visits to those places it fills in what they lack. */
+export class PlacesOnly extends NotVisits {
+  readonly table: Table;
+
+  constructor(table: Table, reason: string, remedy: string) {
+    super(table.name, reason, remedy);
+    this.table = table;
   }
 }
 
@@ -58,6 +71,9 @@ export class BadRow {
     this.cause = cause;
   }
 }
+
+/** A row that turns out to be something else, and is left out without counting against its file. */
+export class OtherRow extends BadRow {}
 
 /** A cell as a message shows it. */
 export function quoted(text: string): string {

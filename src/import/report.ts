@@ -5,8 +5,10 @@ import type { Rejection, Tally } from "./each-row.ts";
 import type { Role } from "./header-names.ts";
 import type { DateOrder, Settings } from "./options.ts";
 import { quoted } from "./refusals.ts";
+import { ASSUMED_DAY_ZERO, unitOf } from "./row-times.ts";
+import type { TrackReport } from "./stays/tracks.ts";
 import type { Survey } from "./survey.ts";
-import { DEFAULT_USER, type Noticed, type ZoneSource } from "./visit-reader.ts";
+import type { Noticed, ZoneSource } from "./visit-reader.ts";
 
 /** How one file, or one sheet, was read. */
 export interface FileReport {
@@ -20,6 +22,8 @@ export interface FileReport {
   /** Where local time came from, in words. */
   timeZone: string;
   dateOrder: DateOrder | null;
+  /** What a row is. Stays are found in fixes and in changes of state. */
+  kind: "visits" | "changes" | "fixes";
   rows: number;
   rejected: number;
   /** Entries that were never visits: journeys, totals, remarks. They are not among `rows`. */
@@ -28,17 +32,28 @@ export interface FileReport {
   notes: string[];
 }
 
-/** `rows` is `imported` + `duplicates` + `rejected`. `users`, `places` and the span are those of the files. */
+/**
+ * `rows` is `imported` + `duplicates` + `extended` + `rejected`, and counts a track by its stays. `users`, `places` and
+ * the span are those of the files.
+ */
 export interface ImportReport {
+  /** For `imports undo`. */
+  id: string;
   rows: number;
   imported: number;
   duplicates: number;
+  /** Stays that were stored already, and that the files made longer. */
+  extended: number;
+  /** Stored visits that `replace` removed. */
+  replaced: number;
   rejected: number;
   users: number;
   places: number;
   from: string;
   to: string;
   files: FileReport[];
+  /** Null if no file was a track. */
+  tracks: TrackReport | null;
   /** Doubts about the files taken together. */
   notes: string[];
   /** Files that hold something other than visits. */
@@ -50,12 +65,15 @@ export interface ImportReport {
   rejectsFile: string | null;
 }
 
-function zoneWords({ zones }: Noticed, { tz }: Settings): string {
+type Reading = Survey["readings"][number];
+
+function zoneWords({ kind, tz }: Reading, { zones }: Noticed, settings: Settings): string {
+  if (kind === "fixes") return `the fixes' own offsets, else ${tz ?? "the zone at each stay"}`;
   const words: Record<ZoneSource, string> = {
     offset: "the rows' own offsets",
-    tz: `${tz} (--tz)`,
+    tz: `${tz} (${settings.tz ? "--tz" : "the format's own"})`,
     coordinates: "the zone at each row's coordinates",
-    nearby: "the user's last zone where a row has no coordinates",
+    nearby: "the zone of the user's nearest visit that has coordinates",
     none: "unknown",
   };
   return (Object.keys(words) as ZoneSource[])
@@ -63,20 +81,45 @@ function zoneWords({ zones }: Noticed, { tz }: Settings): string {
     .join(", else ");
 }
 
-function notesOn(
-  { columns, clock, table }: Survey["plans"][number],
+type Note = [applies: boolean, note: string];
+
+/** What was assumed about the table as a whole. */
+function notesOnTable(
+  { table, columns, kind, known, times, trips, owner }: Reading,
+  { leftOut }: Tally,
+  settings: Settings,
+): Note[] {
+  const weekdays = columns.weekday === undefined ? "" : ", or the next day that fits each user's weekdays";
+  return [
+    [owner !== undefined, `No user column: every visit is by the user "${owner}" (--user sets the id).`],
+    [owner === undefined && settings.user !== undefined, "--user was not used, as the rows name their users."],
+    [
+      kind === "fixes" && known?.rows !== "fixes",
+      "The rows were read as the fixes of a track (--rows visits if each is a visit).",
+    ],
+    [trips !== undefined, `The rows are trips: each visit is at a trip's ${trips?.end}.`],
+    [trips?.timed === false, `There is no time for the ${trips?.end}, so the trip's own time was taken.`],
+    [
+      times.dayZero !== undefined,
+      `The file has no dates: day 0 was ${times.dayZero === ASSUMED_DAY_ZERO && !settings.dayZero ? "assumed" : "taken"} to be ${times.dayZero}${weekdays} (--day-zero sets it).`,
+    ],
+    [
+      columns.duration !== undefined && unitOf(table.header[columns.duration]!) === undefined,
+      'A duration that is a bare number was not read, as it has no unit (call its column "duration_min" or the like).',
+    ],
+    ...[...leftOut].map(([reason, count]): Note => [true, `Left out ${counted(count, "row")}: ${reason}.`]),
+  ];
+}
+
+function notesOnVisits(
+  { columns, times: { clock }, known }: Reading,
   noticed: Noticed,
   visits: number,
   settings: Settings,
-): string[] {
-  const { zones, wallClocks, atNight, atMidnight, clustered, located, categorised } = noticed;
+): Note[] {
+  const { zones, wallClocks, atNight, atMidnight, clustered, located, categorised, badEnds } = noticed;
   const unaided = settings.places === undefined;
-  const notes: [applies: boolean, note: string][] = [
-    [
-      columns.user === undefined,
-      `No user column: every visit is by the user "${settings.user ?? DEFAULT_USER}" (--user sets the id).`,
-    ],
-    [columns.user !== undefined && settings.user !== undefined, "--user was not used, as the rows name their users."],
+  return [
     [
       clustered > 0,
       `No place id in ${counted(clustered, "row")}: stays within ${CLUSTER_RADIUS_KM * 1000} m were clustered into places.`,
@@ -105,33 +148,36 @@ function notesOn(
       "No times of day: each visit is at midnight, so two to one place in a day are duplicates.",
     ],
     [
-      visits >= 20 && atNight * 3 > visits && !table.personal,
+      visits >= 20 && atNight * 3 > visits && !known?.personal,
       `${atNight} of ${visits} visits fall between 01:00 and 06:00 local time. Check --clock and --tz.`,
     ],
+    [
+      badEnds > 0,
+      `Kept ${counted(badEnds, "visit")} without an end, as it was unreadable, too early or in the future.`,
+    ],
   ];
-  return notes.flatMap(([applies, note]) => (applies ? note : []));
 }
 
-export function fileReport(
-  plan: Survey["plans"][number],
-  tally: Tally,
-  noticed: Noticed,
-  settings: Settings,
-): FileReport {
-  const { table, columns } = plan;
+export function fileReport(reading: Reading, tally: Tally, noticed: Noticed, settings: Settings): FileReport {
+  const { table, columns, kind } = reading;
   const used = Object.values(columns);
+  const notes = [
+    ...notesOnTable(reading, tally, settings),
+    ...(kind === "fixes" ? [] : notesOnVisits(reading, noticed, tally.rows - tally.rejected, settings)),
+  ];
   return {
     file: table.name,
-    format: plan.format,
-    encoding: plan.text.encoding ?? null,
+    format: `${reading.known?.name ?? ""} ${table.format}`.trim(),
+    encoding: reading.text.encoding ?? null,
     columns: headersOf(table.header, columns),
     unusedColumns: table.header.filter((name, at) => !used.includes(at) && name.trim() !== ""),
-    timeZone: zoneWords(noticed, settings),
-    dateOrder: plan.dateOrder ?? null,
+    timeZone: zoneWords(reading, noticed, settings),
+    dateOrder: reading.times.dateOrder ?? null,
+    kind,
     rows: tally.rows,
     rejected: tally.rejected,
-    skipped: tally.skipped + (table.skipped ?? 0),
-    notes: notesOn(plan, noticed, tally.rows - tally.rejected, settings),
+    skipped: tally.leftOut.total,
+    notes: notes.flatMap(([applies, note]) => (applies ? note : [])),
   };
 }
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { WhitherError } from "../domain/errors.ts";
 import type { PlaceEntry } from "../domain/visit.ts";
 import { emptyTally, type Tally } from "./each-row.ts";
@@ -6,16 +5,17 @@ import { type Source, Sources } from "./files/sources.ts";
 import { Text } from "./files/text.ts";
 import { SAVE_AS, tablesOf } from "./formats/recognise.ts";
 import { hasRole } from "./header-names.ts";
+import { type KnownFormat, knownByHeader } from "./known-formats.ts";
 import type { Settings } from "./options.ts";
-import { dataSetOf, type Plan, planOf } from "./plan.ts";
-import { placesIn, placesUnder } from "./read-places.ts";
-import { badFile, NotVisits } from "./refusals.ts";
-import type { Table } from "./table.ts";
+import { joinGeo, placesBeside, placesUnder } from "./read-places.ts";
+import { type Reading, readingOf } from "./reading.ts";
+import { badFile, NotVisits, PlacesOnly } from "./refusals.ts";
+import { sampleOf, type Table } from "./table.ts";
 
 /** What some paths hold, worked out before a single visit is written. */
 export interface Survey {
-  plans: (Plan & { text: Text })[];
-  /** The `--places` table. */
+  readings: (Reading & { text: Text })[];
+  /** From `--places`, or else from tables of places among the files. */
   places: PlaceEntry[];
   placesTally: Tally;
   passedOver: NotVisits[];
@@ -25,102 +25,128 @@ export interface Survey {
 interface Found {
   text: Text;
   table: Table;
+  known: KnownFormat | undefined;
 }
 
-const isGeo = ({ table }: Found) => table.header[0]?.trim() === "geo_id";
 const namesUsers = ({ header }: Table) => hasRole(header, "user") && hasRole(header, "time", "date");
-const stemOf = (name: string) => name.replace(/\.(dyna|geo)(\.\w+)?$/i, "");
-
-/** Joins LibCity's visits to its places: the .geo file among the others, or the one that lies beside them. */
-async function joinGeo(
-  plan: Plan,
-  source: Source,
-  all: Found[],
-  sources: Sources,
-  settings: Settings,
-): Promise<Table | undefined> {
-  const geos = all.filter(isGeo);
-  const beside = `${stemOf(source.name)}.geo`;
-  let geo = (
-    geos.find(({ table }) => stemOf(table.name) === stemOf(source.name)) ?? (geos.length === 1 ? geos[0] : undefined)
-  )?.table;
-  const path = settings.places ?? (existsSync(beside) ? beside : undefined);
-  if (!geo && path) {
-    for await (const one of sources.under(path)) [geo] = await tablesOf(new Text(one, settings.encoding), settings);
-  }
-  // Its Foursquare times are local, though they end in Z.
-  if (/foursquare/i.test(source.name) || geo?.header.includes("venue_category_id")) plan.clock ??= "local";
-  if (!geo) return undefined;
-  const places = await placesIn(geo, { ...settings, columns: {} }, emptyTally());
-  plan.geo = new Map(places.map((entry) => [entry.place, entry]));
-  plan.format += ` with ${geo.name}`;
-  return geo;
-}
 
 function nothingIn(paths: string[], passedOver: NotVisits[]): Error {
   if (passedOver.length === 1) return passedOver[0]!;
-  const likeliest = passedOver.toSorted((a, b) => Number(b.recognised) - Number(a.recognised)).slice(0, 4);
+  const recognised = passedOver.filter((refusal) => refusal.recognised);
+  const likeliest = [...recognised, ...passedOver.filter((refusal) => !refusal.recognised)].slice(0, 4);
   const reasons = likeliest.map(({ file, reason }) => ` ${file} ${reason}.`).join("");
-  return badFile(`No visits were found in ${paths.join(", ")}.${reasons}`, SAVE_AS);
+  return badFile(`No visits were found in ${paths.join(", ")}.${reasons}`, recognised[0]?.remedy ?? SAVE_AS);
 }
 
-async function planAll(paths: string[], sources: Sources, settings: Settings) {
+/** The app whose whole export is among the tables: by its visits, or failing those by its track. */
+function accountIn(all: Found[]): Found | undefined {
+  const own = all.filter(({ known }) => known?.account);
+  return own.find(({ known }) => known!.rows !== "fixes") ?? own[0];
+}
+
+/** Why a table is passed over for the sake of another, if it is. */
+function outrankedIn(all: Found[]): (found: Found) => string | undefined {
+  const account = accountIn(all)?.known;
+  const inFolder = accountIn(all.filter(({ text }) => !text.source.named))?.known;
+  return ({ text, table, known }) => {
+    // An account's export also has the track behind its visits, and photos, tips and reviews with times and places.
+    const unnamed = inFolder && !text.source.named;
+    const isOther = known?.account
+      ? unnamed && known.rows === "fixes" && inFolder.rows !== "fixes"
+      : (account && table.aside) || (unnamed && !known?.personal && !hasRole(table.header, "user"));
+    if (isOther || (unnamed && inFolder.rows !== "fixes" && known?.rows === "fixes")) {
+      return `lies beside a ${account!.name} export and is not its visits`;
+    }
+    if (
+      text.source.workbook &&
+      !namesUsers(table) &&
+      all.some((other) => other.text === text && namesUsers(other.table))
+    ) {
+      return "is a sheet with no visits by users, unlike another";
+    }
+    return undefined;
+  };
+}
+
+/** First rows from the tables that share a header, if several do. */
+function samplerOf(all: Found[]): (table: Table) => Promise<string[][]> {
+  const samples = new Map<string, string[][]>();
+  return async ({ header }) => {
+    const key = header.join("\n");
+    const alike = samples.has(key) ? [] : all.filter(({ table }) => table.header.join("\n") === key);
+    const sample = samples.get(key) ?? [];
+    for (const { table } of alike.length > 1 ? alike : [])
+      if (sample.length < 1000) sample.push(...(await sampleOf(table)));
+    samples.set(key, sample);
+    return sample;
+  };
+}
+
+async function readAll(paths: string[], sources: Sources, settings: Settings) {
   const refusals = new Map<NotVisits, Source>();
   const noting = (source: Source) => (error: unknown) => {
     if (!(error instanceof NotVisits)) throw error;
     refusals.set(error, source);
   };
   const all: Found[] = [];
-  const oversized = new Map<Source, WhitherError>();
+  const faulty = new Map<Source, WhitherError>();
   for (const path of paths) {
     for await (const source of sources.under(path)) {
       const text = new Text(source, settings.encoding);
       const tables = await tablesOf(text, settings).catch((error) => {
         if (source.named || !(error instanceof WhitherError) || error.code !== "limit-exceeded")
           return noting(source)(error);
-        oversized.set(source, error);
+        faulty.set(source, error);
       });
-      for (const table of tables ?? []) all.push({ text, table });
+      for (const table of tables ?? []) all.push({ text, table, known: table.known ?? knownByHeader(table) });
     }
   }
-  const app = all.find(({ table, text }) => table.personal && !text.source.named)?.table.format;
-  for (const [source, error] of oversized) {
+  for (const [source, error] of faulty) {
     // A whole account's export holds mail and more, which is no reason to refuse its visits.
-    if (!app) throw error;
+    if (!accountIn(all)) throw error;
     noting(source)(new NotVisits(source.name, `was not read (${error.message})`, ""));
   }
-  const plans: Survey["plans"] = [];
+  const [outranked, alike] = [outrankedIn(all), samplerOf(all)];
+  const readings: Survey["readings"] = [];
   const joined = new Set<string | undefined>([settings.places]);
-  for (const { text, table } of all) {
-    const { source } = text;
-    // An app's export also lists photos, tips and reviews, with times and places that are not visits.
-    if (app && !table.personal && !source.named && !hasRole(table.header, "user")) {
-      noting(source)(new NotVisits(table.name, `lies beside a ${app} export and is not its visits`, "Name it."));
-      continue;
-    }
-    if (source.workbook && !namesUsers(table) && all.some((other) => other.text === text && namesUsers(other.table))) {
-      noting(source)(new NotVisits(table.name, "is a sheet with no visits by users, unlike another", "Save it apart."));
-      continue;
-    }
-    const plan = await planOf(table, settings, settings.places !== undefined).catch(noting(source));
-    if (plan && dataSetOf(table) === "LibCity") joined.add((await joinGeo(plan, source, all, sources, settings))?.name);
-    if (plan) plans.push({ ...plan, text });
+  for (const found of all) {
+    const { text, table, known } = found;
+    const reason = outranked(found);
+    if (reason) noting(text.source)(new NotVisits(table.name, reason, "Import it by itself."));
+    const reading = !reason && (await readingOf(table, known, settings, () => alike(table)).catch(noting(text.source)));
+    if (!reading) continue;
+    if (known?.name === "LibCity")
+      joined.add(
+        await joinGeo(
+          reading,
+          all.map((one) => one.table),
+          sources,
+          settings,
+        ),
+      );
+    readings.push({ ...reading, text });
   }
   for (const [refusal, source] of refusals) {
-    const hasOtherSheet = plans.some(({ text }) => text.source === source);
+    const hasOtherSheet = source.workbook && readings.some(({ text }) => text.source === source);
     if (source.named && !refusal.recognised && !hasOtherSheet) throw refusal;
   }
-  if (plans.length === 0) throw nothingIn(paths, [...refusals.keys()]);
-  return { plans, passedOver: [...refusals.keys()].filter(({ file }) => !joined.has(file)) };
+  if (readings.length === 0) throw nothingIn(paths, [...refusals.keys()]);
+  return { readings, passedOver: [...refusals.keys()].filter(({ file }) => !joined.has(file)) };
 }
 
 export async function survey(paths: string[], settings: Settings): Promise<Survey> {
   const sources = new Sources();
   try {
-    const planned = await planAll(paths, sources, settings);
+    const { readings, passedOver } = await readAll(paths, sources, settings);
     const placesTally = emptyTally();
-    const places = settings.places === undefined ? [] : await placesUnder(settings.places, settings, placesTally);
-    return { ...planned, places, placesTally, close: () => sources.close() };
+    const found = { readings, passedOver, placesTally, close: () => sources.close() };
+    if (settings.places !== undefined)
+      return { ...found, places: await placesUnder(settings.places, settings, placesTally) };
+    for (const refusal of passedOver) {
+      const places = refusal instanceof PlacesOnly && (await placesBeside(refusal.table, readings, settings));
+      if (places) return { ...found, places, passedOver: passedOver.filter((other) => other !== refusal) };
+    }
+    return { ...found, places: [] };
   } catch (error) {
     sources.close();
     throw error;

@@ -1,3 +1,5 @@
+import type { KnownFormat } from "./known-formats.ts";
+
 /** Some rows of a table, and where each stands in its file. */
 export interface Rows {
   cells: string[][];
@@ -14,10 +16,33 @@ export interface Table {
   header: string[];
   /** Reads from the start each time. */
   rows(): AsyncIterable<Rows> | Iterable<Rows>;
-  /** One person's export from an app: it has no user column, and a stay in it may lack a place id. */
-  personal?: boolean;
-  /** Entries that its reader left out because they are not visits, such as journeys. */
-  skipped?: number;
+  /** Set by a reader that knows the format by more than its header. */
+  known?: KnownFormat;
+  /** Whose rows they are, where a title or the folder says so. */
+  owner?: string;
+  /** Its layout is that of the other files in an account's export, so beside one it holds no visits. */
+  aside?: boolean;
+}
+
+/** A row with no cells, which stands for an entry that is no visit so that the report can count it. */
+type LeftOut = string[] & { reason?: string };
+
+/** `reason` completes "Left out 3 rows: …". */
+export const leftOut = (reason: string): LeftOut => Object.assign([], { reason });
+export const reasonLeftOut = (row: LeftOut) => row.reason;
+
+export function isBlank(cells: string[]): boolean {
+  return cells.every((cell) => cell.trim() === "");
+}
+
+/** The table with each of its rows changed, or left out. */
+export function mapRows(table: Table, change: (row: string[]) => string[]): Table {
+  async function* rows(): AsyncIterable<Rows> {
+    for await (const { cells, lines } of table.rows()) {
+      yield { cells: cells.map((row) => (isBlank(row) ? row : change(row))), lines };
+    }
+  }
+  return { ...table, rows };
 }
 
 const BATCH_ROWS = 1000;
@@ -28,10 +53,6 @@ export function* batchesOf<T>(items: T[], firstLine: number, cellsOf: (item: T) 
     const cells = items.slice(at, at + BATCH_ROWS).map(cellsOf);
     yield { cells, lines: cells.map((_, offset) => firstLine + at + offset) };
   }
-}
-
-export function isBlank(cells: string[]): boolean {
-  return cells.every((cell) => cell.trim() === "");
 }
 
 /** The first rows that are not blank. */

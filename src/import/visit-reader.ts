@@ -1,119 +1,141 @@
-import { localHour, type TypedTime } from "../domain/time.ts";
+import { formatInstant, isFuture, localHour, MINUTE_MS, type TypedTime } from "../domain/time.ts";
 import type { PlaceDetails, PlaceEntry, Visit } from "../domain/visit.ts";
 import { momentOf, namedZone, type Zone, zoneAt } from "../domain/zones.ts";
-import { detached, remembering } from "./cells/remembering.ts";
-import { readOffset, readTimeCell } from "./cells/times.ts";
+import { remembering } from "./cells/remembering.ts";
+import { readOffset } from "./cells/times.ts";
 import { readText } from "./cells/values.ts";
 import type { Clusters } from "./clusters.ts";
-import type { Settings } from "./options.ts";
+import { presenceIn } from "./kinds/states.ts";
+import type { LocalZones } from "./local-zones.ts";
 import { cellAt, detailsReader } from "./place-cells.ts";
-import type { Plan } from "./plan.ts";
+import type { Reading } from "./reading.ts";
 import { BadRow, quoted } from "./refusals.ts";
-
-/** The user of a file that names none. */
-export const DEFAULT_USER = "me";
 
 /** What told each visit's local time, from the surest. */
 export type ZoneSource = "offset" | "tz" | "coordinates" | "nearby" | "none";
 
 /** What a reader noticed, for the report. */
-export interface Noticed {
-  zones: Record<ZoneSource, number>;
-  /** Times that had no offset and were taken as the local clock. */
-  wallClocks: number;
-  atNight: number;
-  atMidnight: number;
-  clustered: number;
-  located: number;
-  categorised: number;
-}
-
-export interface Context {
-  settings: Settings;
-  places: Map<string, PlaceEntry>;
-  clusters: Clusters;
-}
-
-const UTC: Zone = () => 0;
-
-/** The one validation that every format's rows go through. `read` throws a BadRow for a row that it cannot use. */
-export function visitReader(plan: Plan, { settings, places, clusters }: Context) {
-  const { columns, dateOrder, clock, geo } = plan;
-  const detailsOf = detailsReader(plan.table.header, columns);
-  const offsetOf = remembering(readOffset);
-  const given = settings.tz === undefined ? undefined : namedZone(settings.tz);
-  const zones = { offset: 0, tz: 0, coordinates: 0, nearby: 0, none: 0 };
-  const noticed: Noticed = {
-    zones,
+export function nothingNoticed() {
+  return {
+    zones: { offset: 0, tz: 0, coordinates: 0, nearby: 0, none: 0 } satisfies Record<ZoneSource, number>,
+    /** Times that had no offset and were taken as the local clock. */
     wallClocks: 0,
     atNight: 0,
     atMidnight: 0,
     clustered: 0,
     located: 0,
     categorised: 0,
+    /** Ends that were unreadable, before their start or in the future. The visit is kept without one. */
+    badEnds: 0,
   };
-  const userZones = new Map<string, Zone>();
-  let lastZone = plan.firstZone;
+}
+export type Noticed = ReturnType<typeof nothingNoticed>;
+
+export interface Context {
+  places: Map<string, PlaceEntry>;
+  clusters: Clusters;
+  /** Undefined if no table has coordinates, so that no visit need wait for them. */
+  zones: LocalZones | undefined;
+  nowMs: number;
+}
+
+/** A visit whose local time must wait until the same user's other visits have been read. */
+export type Waiting = () => Visit;
+
+const UTC: Zone = () => 0;
+
+export function checkNotFuture(atMs: number, nowMs: number): void {
+  if (isFuture(atMs, nowMs)) throw new BadRow(`the time ${formatInstant(atMs).slice(0, 10)} is in the future`);
+}
+
+/** The one validation that every format's rows go through. `read` throws a BadRow for a row that it cannot use. */
+export function visitReader(reading: Reading, { places, clusters, zones, nowMs }: Context) {
+  const { columns, times, geo } = reading;
+  const detailsOf = detailsReader(reading.table.header, columns);
+  const offsetOf = remembering(readOffset);
+  const given = reading.tz === undefined ? undefined : namedZone(reading.tz);
+  const hasEnds = (columns.until ?? columns.duration) !== undefined;
+  const noticed = nothingNoticed();
+  let lastZone: Zone | undefined;
 
   function placeOf(row: string[], { lat, lon, name }: PlaceDetails): string {
-    const id = plan.placeId(row);
+    const id = reading.placeId(row);
     if (id !== null) return id;
-    if (plan.clusters && lat !== null && lon !== null) {
+    if (reading.kind === "changes" && (name !== null || presenceIn(row, columns) !== "there")) return name ?? "";
+    if (reading.clusters && lat !== null && lon !== null) {
       noticed.clustered++;
-      return clusters.placeOf({ lat, lon }, name);
+      // An address is looked up from the coordinates, and differs from door to door of one place.
+      return clusters.placeOf({ lat, lon }, columns.name === undefined ? null : name);
     }
-    if (plan.clusters && name !== null) return name;
+    if (reading.clusters && name !== null) return name;
     throw new BadRow(
       columns.place === undefined ? "it has no coordinates or name to tell its place by" : "the place is missing",
     );
   }
 
-  function typedTime(row: string[]): TypedTime {
-    const time = readTimeCell(plan.timeText(row), dateOrder);
-    if (clock === "utc" && time.offset === null) time.offset = "utc";
-    if (clock === "local" && time.offset === "utc") time.offset = null;
-    return time;
-  }
-
-  function zoneOf(own: Zone | null, time: TypedTime, user: string, place: string, details: PlaceDetails): Zone {
-    if (own || typeof time.offset === "number") return counted("offset", own ?? UTC);
-    if (given) return counted("tz", given);
-    const { lat, lon } = details.lat === null ? (places.get(place) ?? details) : details;
-    if (lat === null || lon === null) {
-      // A row with no coordinates is taken to be where that user last was.
-      const zone = userZones.get(user) ?? lastZone;
-      return zone ? counted("nearby", zone) : counted("none", UTC);
+  function endOf(row: string[], time: TypedTime, atMs: number, zone: Zone): number | null {
+    try {
+      const end = times.end(row, time);
+      if (end === null) return null;
+      const untilMs = typeof end === "number" ? atMs + end : momentOf(end, zone).atMs;
+      if (untilMs >= atMs && !isFuture(untilMs, nowMs)) return untilMs;
+    } catch (error) {
+      if (!(error instanceof BadRow)) throw error;
     }
-    lastZone = zoneAt({ lat, lon });
-    if (userZones.get(user) !== lastZone) userZones.set(detached(user), lastZone);
-    return counted("coordinates", lastZone);
+    noticed.badEnds++;
+    return null;
   }
 
-  function counted(source: ZoneSource, zone: Zone): Zone {
-    zones[source]++;
-    return zone;
-  }
-
-  function read(row: string[]): Visit {
-    const time = typedTime(row);
-    const user = columns.user === undefined ? (settings.user ?? DEFAULT_USER) : plan.userId(row);
-    if (user === null) throw new BadRow("the user is missing");
-    const own = columns.offset === undefined ? null : offsetOf(cellAt(row, columns.offset));
-    const said = detailsOf(row);
-    const place = placeOf(row, said);
-    const details = geo ? geo.get(place) : said;
-    if (!details) throw new BadRow(`the place ${quoted(place)} is not in the .geo file`);
-    const moment = momentOf(time, zoneOf(own, time, user, place, details));
-    if (own) moment.offsetMin = own(moment.atMs);
+  function visitOf(
+    row: string[],
+    time: TypedTime,
+    user: string,
+    place: string,
+    details: PlaceDetails,
+    source: ZoneSource,
+    zone: Zone,
+  ): Visit {
+    const moment = momentOf(time, zone);
+    if (source === "offset") moment.offsetMin = zone(moment.atMs);
+    const { atMs, offsetMin } = moment;
     const { lat, lon, category, name } = details;
+    noticed.zones[source]++;
     if (time.offset === null) noticed.wallClocks++;
     if (lat !== null) noticed.located++;
     if (category !== null) noticed.categorised++;
     const hour = localHour(moment);
     if (hour === 0) noticed.atMidnight++;
     else if (hour >= 1 && hour < 6) noticed.atNight++;
+    const untilMs = hasEnds ? endOf(row, time, atMs, zone) : null;
     const trip = columns.trip === undefined ? null : readText(cellAt(row, columns.trip));
-    return { user, place, atMs: moment.atMs, offsetMin: moment.offsetMin, lat, lon, category, name, trip };
+    return { user, place, atMs, offsetMin, untilMs, lat, lon, category, name, trip };
+  }
+
+  function read(row: string[]): Visit | Waiting {
+    const time = times.start(row);
+    const { wallMs, offset } = time;
+    const user = reading.userOf(row);
+    const own = columns.offset === undefined ? null : offsetOf(cellAt(row, columns.offset));
+    // Without an offset, the clock reading stands in for the instant: they differ by less than the day's grace.
+    checkNotFuture(typeof offset === "number" ? wallMs - offset * MINUTE_MS : wallMs, nowMs);
+    const said = detailsOf(row);
+    const place = placeOf(row, said);
+    const details = geo ? geo.get(place) : said;
+    if (!details) throw new BadRow(`the place ${quoted(place)} is not in the .geo file`);
+    if (own || typeof offset === "number")
+      return visitOf(row, time, user, place, details, "offset", own ?? (() => offset as number));
+    if (given) return visitOf(row, time, user, place, details, "tz", given);
+    const { lat, lon } = details.lat === null ? (places.get(place) ?? details) : details;
+    if (lat !== null && lon !== null) {
+      lastZone = zoneAt({ lat, lon });
+      zones?.add(user, wallMs, lastZone);
+      return visitOf(row, time, user, place, details, "coordinates", lastZone);
+    }
+    if (!zones) return visitOf(row, time, user, place, details, "none", UTC);
+    return () => {
+      const zone = zones.nearest(user, wallMs) ?? lastZone;
+      return visitOf(row, time, user, place, details, zone ? "nearby" : "none", zone ?? UTC);
+    };
   }
 
   return { read, noticed };

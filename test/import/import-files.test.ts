@@ -80,10 +80,31 @@ test.each([
   ["an empty file", "", /is empty/],
   ["a header alone", HEADER, /no rows/],
   ["a table of places", "venue_id,name,lat,lon\nv,Inn,40.7,-74", /table of places with no visits.*--places/],
-  ["Google's raw fixes", { locations: [{ latitudeE7: 1, longitudeE7: 2 }] }, /raw GPS fixes/],
-  ["a track", "time,lat,lon,speed\n1500000000,40.7,-74.0,1\n1500000005,40.7,-74.1,2", /raw GPS fixes/],
-  ["GPX", '<?xml version="1.0"?><gpx><trk><trkseg><trkpt lat="1" lon="2"/>', /raw GPS fixes/],
-  ["a settings file", { gaiaId: "1", deviceSettings: [] }, /settings file/],
+  [
+    "a track with no stay",
+    "time,lat,lon,speed\n1500000000,40.7,-74.0,1\n1500000005,40.7,-74.1,2",
+    /No stay of 15 minutes.*--rows visits/,
+  ],
+  ["GPX cut short", '<?xml version="1.0"?><gpx><trk><trkseg><trkpt lat="1" lon="2"/>', /not valid XML.*cut short/],
+  [
+    "XML entities",
+    '<?xml version="1.0"?><!DOCTYPE gpx [<!ENTITY a "aa"><!ENTITY b "&a;&a;">]><gpx>&b;</gpx>',
+    /declares XML entities/,
+  ],
+  [
+    "an entity past a long comment",
+    `<?xml version="1.0"?><!-- <gpx> ${"x".repeat(99_000)} --><!DOCTYPE gpx [<!ENTITY a "a">]><gpx>&a;</gpx>`,
+    /XML/,
+  ],
+  ["XML nested past the limit", `<gpx>${"<a>".repeat(100_000)}`, /nested past the limit of 64/],
+  ["an XML attribute past the limit", `<gpx><wpt lat="${"1".repeat(3e6)}`, /element past the limit of 1 MB/],
+  ["a time under an unknown header", "user,place,logged\na,p,2012-04-03 10:00", /add --column time=logged\./],
+  [
+    "a visit in the future",
+    `${HEADER}a,p,2099-01-01 10:00,40.7,-74\n${good(3)}`,
+    /line 2: the time 2099-01-01 is in the future/,
+  ],
+  ["a settings file", { gaiaId: "1", deviceSettings: [] }, /settings file.*keeps Timeline on the phone/],
   ["a month of journeys", { timelineObjects: [{ activitySegment: {} }] }, /no visits to a place/],
   ["a line past the limit", HEADER + "x".repeat(3e6), /line past the limit of 1 MB/],
   ["nesting past the limit", deep, /nested past the limit of 64/],
@@ -92,7 +113,9 @@ test.each([
   ["archives past the limit", gzipSync(gzipSync(gzipSync(gzipSync(HEADER)))), /limit of 3 archives/],
 ])("refuses %s, and leaves no workspace", async (_, content, message) => {
   const workspace = join(scratchFolder(), "workspace");
-  const refusal = await importFiles(() => openStore(workspace), [fileOf(content)]).catch((error) => error);
+  const refusal = await importFiles((create) => openStore(workspace, { create }), [fileOf(content)]).catch(
+    (error) => error,
+  );
   expect(refusal).toMatchObject({ name: "WhitherError", message: expect.stringMatching(message) });
   expect(existsSync(workspace)).toBe(false);
 });
@@ -135,14 +158,21 @@ test("reports a few bad rows with a private file of them, and a second import ch
   expect(readFileSync(report.rejectsFile, "utf8")).toContain(`"'=evil(),p,never,40.7,-74"`);
   expect(statSync(report.rejectsFile).mode & 0o077).toBe(0);
   const revision = await store.revision();
-  expect(await importFiles(store, [file])).toMatchObject({ imported: 0, duplicates: 100 });
-  expect(await store.revision()).toEqual(revision);
+  const again = await importFiles(store, [file]);
+  expect(again).toMatchObject({ imported: 0, duplicates: 100, rejectsFile: join(store.folder, "rejected-2.csv") });
+  expect([again.id === report.id, existsSync(report.rejectsFile)]).toEqual([false, true]);
+  expect(await store.revision()).toMatchObject({ epoch: revision.epoch, visits: revision.visits });
 });
 
-test("rejected rows are private also where they replace a file that anyone could read", async () => {
+test("rejected rows never replace an input, and any other file only when told to, and then privately", async () => {
   const rejects = join(scratchFolder(), "rejects.csv");
   writeFileSync(rejects, "old", { mode: 0o644 });
-  await imported(`${HEADER}${good(99)}a,p,never,40.7,-74\n`, { rejects });
+  const file = fileOf(`${HEADER}${good(99)}a,p,never,40.7,-74\n`);
+  await expect(importPaths([file], { rejects: file, overwrite: true })).rejects.toMatchObject({
+    code: "invalid-input",
+  });
+  await expect(importPaths([file], { rejects })).rejects.toThrow("--overwrite");
+  await importPaths([file], { rejects, overwrite: true });
   expect(readFileSync(rejects, "utf8")).toContain("never");
   expect(statSync(rejects).mode & 0o777).toBe(0o600);
 });
@@ -163,7 +193,7 @@ test("clusters keep their ids across imports, and names keep neighbours apart", 
   const first = stays([0, 59.9], [1, 59.9007], [2, 59.901], [3, 59.9, "Bakery"]);
   const report = await importFiles(store, [first]);
   expect(report.files[0].notes.join()).toMatch(/No user column.*clustered.*No categories/);
-  await importFiles(store, [stays([4, 59.9012])]);
+  await importFiles(store, [stays([30.1, 59.9012])]);
   expect(await importFiles(store, [first])).toMatchObject({ imported: 0 });
   const centres = (await allVisits(store)).map(({ place }) => place.replace(",10.75000", ""));
   expect(centres).toEqual(["stay@59.90000", "stay@59.90000", "stay@59.90100", "Bakery@59.90000", "stay@59.90100"]);
@@ -179,6 +209,13 @@ test("a table of places gives the zone where visits have no coordinates, and lea
   expect([brief(visits[0]), visits[0].name]).toEqual(["a 1 2012-04-03T21:00 540", null]);
   expect(report.placeTable).toEqual({ rows: 2, rejected: 0, matched: 1 });
   expect((await readPlaces(places))[0]).toEqual({ place: "1", lat: 35.7, lon: 139.7, category: null, name: "Inn" });
+});
+
+test("a table of places that says nothing of them is refused with its columns", async () => {
+  const places = fileOf("venue_id,kind_of_spot\np0,Inn");
+  await expect(imported(HEADER + good(3), { places })).rejects.toThrow(
+    /no name, category or coordinates.*"kind_of_spot"/,
+  );
 });
 
 test("readVisits keeps file order and duplicates", async () => {

@@ -36,3 +36,11 @@ export function brief({ user, place, atMs, offsetMin }) {
 }
 
 export const briefs = async (content, options = {}) => (await imported(content, options)).visits.map(brief);
+
+/** "place start end" on the local clock, as in "Gym 04-03T18:00 04-03T19:00". */
+export function span({ place, atMs, untilMs, offsetMin }) {
+  const clock = (ms) => new Date(ms + offsetMin * 60_000).toJSON().slice(5, 16);
+  return `${place} ${clock(atMs)} ${untilMs == null ? "-" : clock(untilMs)}`;
+}
+
+export const spans = async (content, options = {}) => (await imported(content, options)).visits.map(span);

@@ -49,6 +49,7 @@ const visits = fc
       ...one,
       atMs: Date.UTC(2012, 3, 20) + at * 1_234_567_000,
       offsetMin: -300,
+      untilMs: null,
       name: null,
       trip: null,
     })),

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { counted, formatCount } from "../../domain/wording.ts";
 import { type FileReport, type ImportOptions, type ImportReport, importFiles } from "../../import/import-files.ts";
-import { DATE_ORDERS, FIELDS } from "../../import/options.ts";
+import { DATE_ORDERS, FIELDS, STAY_DEFAULTS } from "../../import/options.ts";
+import type { TrackReport } from "../../import/stays/tracks.ts";
 import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { type CommonOptions, decimalNumber, defineCommand } from "../options.ts";
@@ -29,13 +30,32 @@ export function withReadingFlags(command: Command): Command {
     .addOption(
       new Option("--clock <clock>", "utc: times with no offset are UTC; local: a Z is false").choices(["utc", "local"]),
     )
+    .option("--day-zero <date>", "the date of day 0, for a file that counts days")
+    .addOption(
+      new Option("--rows <kind>", "what a table of times and coordinates holds (default: told from it)").choices([
+        "visits",
+        "fixes",
+      ]),
+    )
+    .option(
+      "--stay-radius <metres>",
+      `in a track, how far a stay may reach (default: ${STAY_DEFAULTS.stayRadius})`,
+      decimalNumber,
+    )
+    .option(
+      "--stay-minutes <minutes>",
+      `in a track, the shortest stay (default: ${STAY_DEFAULTS.stayMinutes})`,
+      decimalNumber,
+    )
     .option("--encoding <name>", "the text encoding (default: detected)")
     .option("--max-rejected <percent>", "refuse a file with a larger share of bad rows (default: 2)", decimalNumber);
 }
 
 export function readingOptions(flags: ReadingFlags): ImportOptions {
-  const { places, tz, column, user, dateOrder, clock, encoding, maxRejected, rejects } = flags;
-  return { places, tz, columns: column, user, dateOrder, clock, encoding, maxRejectedPercent: maxRejected, rejects };
+  const { places, tz, column, user, dateOrder, clock, dayZero, rows, stayRadius, stayMinutes, encoding, maxRejected } =
+    flags;
+  const same = { places, tz, user, dateOrder, clock, dayZero, rows, stayRadius, stayMinutes, encoding };
+  return { ...same, columns: column, maxRejectedPercent: maxRejected };
 }
 
 const SHOWN = 10;
@@ -54,12 +74,10 @@ function describeFile({
   timeZone,
   dateOrder,
   rows,
-  skipped,
   notes,
 }: FileReport): string {
-  const others = skipped > 0 ? `, and ${formatCount(skipped)} other entries that are not visits` : "";
   return [
-    `${file}: ${format}${encoding ? ` in ${encoding}` : ""}, ${counted(rows, "row")}${others}`,
+    `${file}: ${format}${encoding ? ` in ${encoding}` : ""}, ${counted(rows, "row")}`,
     `Columns: ${Object.entries(columns)
       .map(([field, header]) => `${field}=${header}`)
       .join(", ")}`,
@@ -69,11 +87,22 @@ function describeFile({
   ].join("\n  ");
 }
 
+function describeTracks({ fixes, inaccurate, wild, stays, stayRadius, stayMinutes }: TrackReport): string {
+  const unused =
+    inaccurate + wild > 0 ? ` (not used: ${formatCount(inaccurate)} inaccurate, ${formatCount(wild)} wild)` : "";
+  return `Found ${counted(stays, "stay")} in ${formatCount(fixes)} fixes${unused}, each at least ${stayMinutes} minutes (--stay-minutes) within ${stayRadius} m (--stay-radius).`;
+}
+
 function describe(report: ImportReport): string {
   const { imported, rows, duplicates, rejected, users, places, from, to, placeTable, rejections, rejectsFile } = report;
+  const changed = (["extended", "replaced"] as const)
+    .map((key) => (report[key] > 0 ? `, ${key}: ${formatCount(report[key])}` : ""))
+    .join("");
+  const noun = report.files.every(({ kind }) => kind === "visits") ? "rows" : "stays";
   const [a, b, c, d, e, f] = [imported, rows, duplicates, rejected, users, places].map(formatCount);
   return [
     ...firstFew(report.files, describeFile),
+    ...(report.tracks ? [describeTracks(report.tracks)] : []),
     ...report.notes,
     ...firstFew(report.passedOver, ({ file, reason }) => `Passed over: ${file} ${reason}.`),
     ...(placeTable ? [`The table of places describes ${formatCount(placeTable.matched)} of the ${f} visited.`] : []),
@@ -81,21 +110,33 @@ function describe(report: ImportReport): string {
     ...(rejections.length > 0
       ? [rejectsFile ? `All rejected rows are in ${rejectsFile}.` : "--rejects FILE saves them all."]
       : []),
-    `Imported ${a} of ${b} rows (duplicates: ${c}, rejected: ${d}). Users: ${e}. Places: ${f}. From ${from} to ${to}.`,
+    `This is import ${report.id}. "whither imports undo ${report.id}" takes it back.`,
+    `Imported ${a} of ${b} ${noun} (duplicates: ${c}, rejected: ${d}${changed}). Users: ${e}. Places: ${f}. From ${from} to ${to}.`,
   ].join("\n");
 }
 
 export const command = withReadingFlags(defineCommand("import", "add visits from files, folders, .gz and .zip"))
-  .argument("<files...>", "CSV, TSV, JSON, JSON Lines, Parquet, xlsx, or an export of Google Timeline or Swarm")
+  .argument(
+    "<files...>",
+    "visits, trips or GPS tracks: CSV, JSON, Parquet, xlsx, GPX, or an export of Google Timeline, Swarm and others",
+  )
   .option("--rejects <file>", "where to write rejected rows (default: rejected.csv in the workspace)")
+  .option("--overwrite", "let --rejects replace a file of another kind")
+  .option("--replace", "remove every stored visit that the files retell, and take the files' version")
+  .option("--keep-both", "import visits that retell stored ones, and keep those too")
   .action(async (files: string[], flags: CommonOptions & ReadingFlags) => {
     let store: Store | undefined;
-    async function open() {
-      store = await openStore(flags.workspace);
+    const { rejects, overwrite, replace, keepBoth } = flags;
+    async function open(create: boolean) {
+      store = await openStore(flags.workspace, { create });
       return store;
     }
     try {
-      printResult(flags, await importFiles(open, files, readingOptions(flags)), describe);
+      printResult(
+        flags,
+        await importFiles(open, files, { ...readingOptions(flags), rejects, overwrite, replace, keepBoth }),
+        describe,
+      );
     } finally {
       await store?.close();
     }

@@ -131,7 +131,24 @@ const ROUNDED = /^\d[.,]\d{0,7}E\+\d+$/;
 
 const countIn = (text: string) => typedNumber(text.length > 10 && THOUSANDS.test(text) ? ungrouped(text) : text);
 
+const PLAIN = /^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ?$/;
+let lastDay = { text: "-", dayMs: Number.NaN };
+
+/** The commonest spelling, on the same day as the time before it, is nearly every row of a track. */
+function plainTime(cell: string): TypedTime | undefined {
+  if (!PLAIN.test(cell)) return undefined;
+  if (!cell.startsWith(lastDay.text)) {
+    const text = cell.slice(0, 10);
+    lastDay = { text, dayMs: dayReadings(text).any ?? Number.NaN };
+  }
+  const pair = (at: number) => cell.charCodeAt(at) * 10 + cell.charCodeAt(at + 1) - 11 * 48;
+  const wallMs = lastDay.dayMs + pair(11) * HOUR_MS + pair(14) * MINUTE_MS + pair(17) * 1000;
+  return { wallMs, offset: cell.length > 19 ? "utc" : null };
+}
+
 export function readTimeCell(cell: string, order: DateOrder | undefined): TypedTime {
+  const plain = plainTime(cell);
+  if (plain && isVisitTime(plain)) return plain;
   const number = cell.includes(":") || PACKED_DATE.test(cell.trim()) ? Number.NaN : countIn(cell.trim());
   if (number > 1e6 && ROUNDED.test(cell.trim())) {
     throw new BadRow(`the time ${quoted(cell)} was rounded by a spreadsheet (save that column as text)`);
@@ -145,8 +162,20 @@ export function readTimeCell(cell: string, order: DateOrder | undefined): TypedT
   );
 }
 
+export const CLOCK_ONLY = /^\s*(\d\d?[:.h]\d\d(?!\.\d{4})[^/]{0,16}|\d\d? ?[ap]m|0?[.,]\d+)$/i;
+
+/** A number of days, minutes or slots, too small to be a date. */
+export const isCount = (cell: string) => /^\s*\d{1,4}([.,]0+)?\s*$/.test(cell);
+
+/** Whether a cell is a date or a time under some order of day and month. */
+export function looksLikeTime(cell: string): boolean {
+  const number = countIn(cell.trim());
+  return Number.isNaN(number) ? Object.values(dateIn(cell).readings).some(Boolean) : numericTime(number) !== undefined;
+}
+
 /** One time from a date column and a clock column. Spreadsheets may give either as a number of days. */
 export function joinedTime(date: string, clock: string): string {
+  if (date.length === 10 && date[4] === "-" && clock.length === 8 && clock[2] === ":") return `${date} ${clock}`;
   const [days, fraction] = [typedNumber(date), typedNumber(clock)];
   if (isMissingNumber(date) || isMissingNumber(clock)) return "";
   const day = days < 1e5 ? new Date(SERIAL_EPOCH_MS + Math.floor(days) * DAY_MS).toJSON()?.slice(0, 10) : date;

@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { closeSync, createReadStream, openSync, readSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
@@ -18,18 +18,27 @@ export interface Source {
   bytes(): AsyncIterable<Buffer>;
 }
 
-const HEAD_BYTES = 65_536;
+const HEAD_BYTES = 4096;
 /** Dot files, the side files of macOS and Office, and notes that may quote a table. */
 const LITTER = /(^|\/)(\.[^./]|~\$|__MACOSX(\/|$)|readme|licen[sc]e)|_readme\.txt$|\.md$/i;
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
+/** A file's first bytes. A folder of tracks has thousands of files, so no stream is set up for one on disk. */
 export async function headOf(source: Source): Promise<Buffer> {
+  if (source.path) {
+    const [file, bytes] = [openSync(source.path, "r"), Buffer.allocUnsafe(HEAD_BYTES)];
+    try {
+      return bytes.subarray(0, readSync(file, bytes));
+    } finally {
+      closeSync(file);
+    }
+  }
   let head = Buffer.alloc(0);
   for await (const chunk of source.bytes()) {
     head = Buffer.concat([head, chunk]);
     if (head.length >= HEAD_BYTES) break;
   }
-  return head;
+  return head.subarray(0, HEAD_BYTES);
 }
 
 export function tooLargeToHold(name: string): WhitherError {
@@ -60,7 +69,7 @@ function checkUnpacked(name: string, bytes: number, packedBytes: number): void {
 function gunzipped(source: Source): Source {
   const { name, named } = source;
   async function* bytes() {
-    const gunzip = createGunzip({ chunkSize: HEAD_BYTES });
+    const gunzip = createGunzip({ chunkSize: 65_536 });
     let size = 0;
     try {
       // A failure anywhere in the pipeline surfaces in this loop.

@@ -1,7 +1,10 @@
 import { hasRole } from "../header-names.ts";
+import { ACCOUNT } from "../known-formats.ts";
 import { NotVisits } from "../refusals.ts";
-import { batchesOf, type Table } from "../table.ts";
-import { cellOf, dig, isObject } from "./records.ts";
+import { batchesOf, leftOut, type Table } from "../table.ts";
+import { cellOf, dig, isObject, streamedRows } from "./records.ts";
+
+type Labels = Map<unknown, string | undefined>;
 
 /** How one app's entries become rows. Only these fields are ever read: not paths, signals, shouts or friends. */
 interface App {
@@ -9,7 +12,10 @@ interface App {
   entries(document: unknown): unknown[] | undefined;
   isVisit(entry: unknown): boolean;
   /** For each column, the paths to try in turn, or a function. */
-  columns: Record<string, string[] | ((entry: unknown) => unknown)>;
+  columns: Record<string, string[] | ((entry: unknown, labels: Labels) => unknown)>;
+  /** What the export calls some of its places, on any of their visits or in a list of its own. */
+  labels?(entries: unknown[], document: unknown): [id: unknown, label: string | undefined][];
+  rows?: "fixes";
 }
 
 const listAt = (document: unknown, path: string) => {
@@ -33,16 +39,35 @@ function degreesE7(...paths: string[]) {
   };
 }
 
-const onDevice = {
+const DEVICE_ID = ["visit.topCandidate.placeId", "visit.topCandidate.placeID"];
+const deviceLabel = (entry: unknown, labels: Labels) =>
+  labels.get(firstOf(entry, DEVICE_ID)) ?? semanticType(dig(entry, "visit.topCandidate.semanticType"));
+const takeoutLabel = (entry: unknown, labels: Labels) =>
+  labels.get(dig(entry, "placeVisit.location.placeId")) ?? semanticType(dig(entry, "placeVisit.location.semanticType"));
+
+const onDevice: Omit<App, "format" | "entries"> = {
   isVisit: (entry: unknown) => dig(entry, "visit") !== undefined,
   columns: {
-    placeId: ["visit.topCandidate.placeId", "visit.topCandidate.placeID"],
+    placeId: DEVICE_ID,
     startTime: ["startTime"],
+    endTime: ["endTime"],
+    hierarchyLevel: ["visit.hierarchyLevel"],
     // Android prints times in the zone where the export was made, and the visit's own offset here.
     utcOffset: ["startTimeTimezoneUtcOffsetMinutes"],
     latLng: ["visit.topCandidate.placeLocation.latLng", "visit.topCandidate.placeLocation"],
-    semanticType: (entry: unknown) => semanticType(dig(entry, "visit.topCandidate.semanticType")),
+    placeLabel: deviceLabel,
+    semanticType: (entry, labels) => semanticType(deviceLabel(entry, labels)),
   },
+  labels: (entries, document) => [
+    ...entries.map((entry): [unknown, string | undefined] => [
+      firstOf(entry, DEVICE_ID),
+      deviceLabel(entry, new Map()),
+    ]),
+    ...(listAt(document, "userLocationProfile.frequentPlaces") ?? []).map((place): [unknown, string] => {
+      const label = cellOf(dig(place, "label"));
+      return [dig(place, "placeId"), /^[A-Z_]+$/.test(label) ? (semanticType(label) ?? "") : label];
+    }),
+  ],
 };
 
 const isCheckin = (entry: unknown) =>
@@ -63,10 +88,45 @@ const APPS: App[] = [
     columns: {
       placeId: ["placeVisit.location.placeId"],
       startTimestamp: ["placeVisit.duration.startTimestamp", "placeVisit.duration.startTimestampMs"],
+      endTimestamp: ["placeVisit.duration.endTimestamp", "placeVisit.duration.endTimestampMs"],
       latitude: degreesE7("placeVisit.location.latitudeE7", "placeVisit.centerLatE7"),
       longitude: degreesE7("placeVisit.location.longitudeE7", "placeVisit.centerLngE7"),
-      placeName: ["placeVisit.location.name", "placeVisit.location.address"],
-      semanticType: (entry) => semanticType(dig(entry, "placeVisit.location.semanticType")),
+      placeName: (entry, labels) =>
+        dig(entry, "placeVisit.location.name") ??
+        takeoutLabel(entry, labels) ??
+        dig(entry, "placeVisit.location.address"),
+      semanticType: takeoutLabel,
+    },
+    labels: (entries) =>
+      entries.map((entry) => [dig(entry, "placeVisit.location.placeId"), takeoutLabel(entry, new Map())]),
+  },
+  {
+    format: "Google Timeline (Records)",
+    rows: "fixes",
+    entries(document) {
+      const entries = listAt(document, "locations");
+      return entries?.some((entry) => dig(entry, "latitudeE7") !== undefined) ? entries : undefined;
+    },
+    isVisit: () => true,
+    columns: {
+      timestamp: ["timestamp", "timestampMs"],
+      latitude: degreesE7("latitudeE7"),
+      longitude: degreesE7("longitudeE7"),
+      accuracy: ["accuracy"],
+      deviceTag: ["deviceTag"],
+    },
+  },
+  {
+    format: "Arc Timeline",
+    entries: (document) => listAt(document, "timelineItems"),
+    isVisit: (entry) => dig(entry, "isVisit") === true,
+    columns: {
+      placeId: ["place.placeId", "placeId"],
+      startDate: ["startDate"],
+      endDate: ["endDate"],
+      latitude: ["place.center.latitude", "center.latitude", "samples.0.location.latitude"],
+      longitude: ["place.center.longitude", "center.longitude", "samples.0.location.longitude"],
+      placeName: ["place.name", "customTitle", "streetAddress"],
     },
   },
   { format: "Google Timeline (Android)", entries: (document) => listAt(document, "semanticSegments"), ...onDevice },
@@ -109,47 +169,57 @@ export function isAppExport(document: unknown): boolean {
   return APPS.some(({ entries }) => entries(document));
 }
 
-/** The visits in an export of Google Timeline or Swarm, or undefined for any other document. */
-export function appTable(name: string, document: unknown): Table | undefined {
-  for (const { format, entries, isVisit, columns } of APPS) {
-    const all = entries(document);
-    if (!all) continue;
-    const readers = Object.values(columns);
-    // An entry that is not a visit stays as a blank row, so that record numbers match the file.
-    const rows = all.map((entry) =>
-      isVisit(entry) ? readers.map((read) => cellOf(Array.isArray(read) ? firstOf(entry, read) : read(entry))) : [],
-    );
-    const skipped = rows.filter((row) => row.length === 0).length;
-    if (skipped === all.length) {
-      const reason = `is a ${format} export with no visits to a place, only entries such as journeys (${skipped})`;
-      throw new NotVisits(name, reason, "Import the whole export, or a period with visits in it.");
-    }
-    const header = Object.keys(columns);
-    return {
-      name,
-      format,
-      unit: "record",
-      header,
-      personal: true,
-      skipped,
-      rows: () => batchesOf(rows, 1, (row) => row),
-    };
-  }
-  return undefined;
+const JOURNEY = leftOut("journeys, and other entries that are not visits");
+
+/**
+ * The table in an app's export, or undefined for any other document. Given `stream`, the document is only the start
+ * of the export, and the entries come from there.
+ */
+export function appTable(name: string, document: unknown, stream?: () => AsyncIterable<unknown[]>): Table | undefined {
+  const app = APPS.find(({ entries }) => entries(document));
+  if (!app) return undefined;
+  const all = app.entries(document)!;
+  const labels: Labels = new Map(app.labels?.(all, document).filter(([id, label]) => id != null && label));
+  const readers = Object.values(app.columns);
+  const cellsOf = (entry: unknown) =>
+    app.isVisit(entry)
+      ? readers.map((read) => cellOf(Array.isArray(read) ? firstOf(entry, read) : read(entry, labels)))
+      : JOURNEY;
+  // Only the cells are kept, as an export can have hundreds of documents.
+  const cells = all.map(cellsOf);
+  return {
+    name,
+    format: "",
+    unit: "record",
+    header: Object.keys(app.columns),
+    known: { name: app.format, rows: app.rows, columns: { device: "deviceTag" }, ...ACCOUNT },
+    rows: stream ? streamedRows(stream, cellsOf) : rowsIn(cells),
+  };
 }
 
-export function rawFixes(name: string, remedy: string): NotVisits {
-  return new NotVisits(name, "holds raw GPS fixes, not visits to places", remedy);
-}
+const rowsIn = (cells: string[][]) => () => batchesOf(cells, 1, (row) => row);
 
-/** Files that come with those exports and hold no visits. They are told by their start, as they can be gigabytes. */
+const ON_THE_PHONE =
+  "Google now keeps Timeline on the phone, and Takeout has only its settings. Export Timeline.json from the phone " +
+  "(Android: Settings, Location, Timeline. iPhone: Google Maps, Settings, Location & privacy) and import that.";
+
+/** Files that come with those exports and hold no visits, told by the start of their text. */
+const NO_VISITS: [start: RegExp, reason: string, remedy: string][] = [
+  [
+    /^\s*\{[\s\S]*"(deviceSettings|gaiaId|timelineEnabled)"\s*:/,
+    "is a Google Timeline settings file, with no visits",
+    ON_THE_PHONE,
+  ],
+  [/^\s*\{\s*"timelineEdits"/, "lists edits to a Google Timeline, and not its visits", ON_THE_PHONE],
+  [/^(?=[^,;\t]{0,99}\bencrypted\b).{0,200}\btimeline\b/i, "is a note about a Google Timeline's backups", ON_THE_PHONE],
+  [
+    /^\s*\{[\s\S]*"including_types"\s*:/,
+    "is a LibCity settings file, with no visits",
+    "Import the .dyna file beside it.",
+  ],
+];
+
 export function refuseByStart(name: string, start: string): void {
-  const remedy = "Import Timeline.json from the phone, or Takeout's Semantic Location History folder.";
-  if (/^\s*\{\s*"(locations"[\s\S]*"latitudeE7|timelineEdits)"/.test(start)) throw rawFixes(name, remedy);
-  if (/"(deviceSettings|gaiaId|timelineEnabled)"\s*:/.test(start)) {
-    throw new NotVisits(name, "is a Google Timeline settings file, with no visits", remedy);
-  }
-  if (/"including_types"\s*:/.test(start)) {
-    throw new NotVisits(name, "is a LibCity settings file, with no visits", "Import the .dyna file beside it.");
-  }
+  const [, reason, remedy] = NO_VISITS.find(([pattern]) => pattern.test(start)) ?? [];
+  if (reason) throw new NotVisits(name, reason, remedy!);
 }

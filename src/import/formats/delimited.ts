@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import Papa from "papaparse";
 import { startOf, type Text } from "../files/text.ts";
 import type { Settings } from "../options.ts";
@@ -50,6 +51,25 @@ async function* rowsOf(text: Text, delimiter: string, above: number): AsyncItera
   if (waiting) yield numbered(lineByLine(waiting, delimiter), waiting);
 }
 
+const PLT_ROW = /^-?[\d.]+,-?[\d.]+,\d,-?[\d.]+,\d{5}[.\d]*,\d{4}-\d\d-\d\d,\d\d:/m;
+
+/** A GeoLife trajectory, which has no header. Its user is the folder above Trajectory/. */
+export function geolifeTable(text: Text, start: string): Table | undefined {
+  const { name } = text.source;
+  const firstRow = PLT_ROW.exec(start.slice(0, 1000))?.index;
+  if (firstRow === undefined) return undefined;
+  const above = start.slice(0, firstRow).split(/\r\r?\n|\r|\n/).length - 1;
+  return {
+    name,
+    format: "trajectory",
+    unit: "line",
+    header: ["lat", "lon", "", "altitude", "days", "date", "time"],
+    known: { name: "GeoLife", rows: "fixes", clock: "utc", columns: { time: "date+time" }, personal: true },
+    owner: /([^/\\]+)[/\\]Trajectory[/\\][^/\\]+$/.exec(resolve(name))?.[1],
+    rows: () => rowsOf(text, ",", above),
+  };
+}
+
 /** Delimited text. The separator is the one under which most columns are recognised, and then most rows are even. */
 export async function delimitedTable(text: Text, given: Settings["columns"]): Promise<Table> {
   const start = (await startOf(text.blocks(), "\n")).split("\n", SEARCHED_ROWS).join("\n");
@@ -73,6 +93,7 @@ export async function delimitedTable(text: Text, given: Settings["columns"]): Pr
     format: layout.format ?? format,
     unit: "line",
     header: layout.header,
+    owner: layout.owner,
     rows: () => rowsOf(text, delimiter, layout.above),
   };
 }

@@ -1,3 +1,5 @@
+import { oneSpelling } from "../../domain/spelling.ts";
+import { MAX_ID_LENGTH } from "../../domain/visit.ts";
 import { dateIn } from "../cells/times.ts";
 import { typedNumber } from "../cells/values.ts";
 import { rolesOf, simplified } from "../header-names.ts";
@@ -14,6 +16,8 @@ export interface Layout {
   score: number;
   /** The data set, for one that is known by its shape. */
   format?: string;
+  /** Whom a title such as "Device:", "Van 3" says that the rows are about. */
+  owner?: string;
 }
 
 export const SEARCHED_ROWS = 60;
@@ -23,6 +27,7 @@ const HEADERLESS = {
   "SNAP check-ins": ["user", "time", "lat", "lon", "place"],
   "Foursquare TSMC2014": ["user", "place", "category id", "category", "lat", "lon", "offset", "UTC time"],
   "Foursquare TIST2015": ["user", "place", "UTC time", "offset"],
+  "Foursquare TIST2015 places": ["venue id", "lat", "lon", "category", "country"],
 };
 
 const isTime = (cell: string) => /\d:\d\d/.test(cell) && Object.values(dateIn(cell).readings).some(Boolean);
@@ -34,6 +39,7 @@ function hasShape(row: string[], header: string[]): boolean {
   const fits = (name: string, at: number) => {
     const cell = row[at]!;
     if (name.endsWith("time")) return isTime(cell);
+    if (name === "venue id") return /^[0-9a-f]{24}$/.test(cell.trim());
     if (name === "offset") return typedNumber(cell) % 15 === 0 && /^[0-9a-f]{24}$/.test(row[1]!.trim());
     return (name !== "lat" && name !== "lon") || (/[.,]/.test(cell) && !Number.isNaN(typedNumber(cell)));
   };
@@ -49,17 +55,22 @@ export function findLayout(rows: string[][], given: Settings["columns"]): Layout
   const known = (cell: string) => wanted.has(simplified(cell)) || rolesOf(cell).size > 0;
   const scores = top.map((row) => (row.some(isDatum) ? 0 : row.filter(known).length));
   const score = Math.max(0, ...scores);
-  const headed = { header: rows[scores.indexOf(score)]!, above: scores.indexOf(score) + 1, score };
+  const above = scores.indexOf(score) + 1;
+  const titles = top.slice(0, above - 1).map((row) => row.map((cell) => cell.trim()).filter(Boolean));
+  const owner = titles.find(
+    ([label = "", ...rest]) => rest.length === 1 && label.endsWith(":") && rolesOf(label).has("user"),
+  )?.[1];
+  const headed = { header: rows[above - 1]!, above, score, owner: owner && oneSpelling(owner.slice(0, MAX_ID_LENGTH)) };
   if (score >= 2) return headed;
-  const firstData = top.findIndex((row) => row.length > 1 && row.some(isTime));
+  const firstData = top.findIndex((row) => row.length > 1 && (row.some(isTime) || /^[0-9a-f]{24}$/.test(row[0]!)));
   for (const [format, header] of Object.entries(HEADERLESS)) {
     const shaped = top.filter((row) => hasShape(row, header)).length;
     // A row of words as wide as the data is a header in some other language, and it may be in some other order.
     const hasHeader = top[firstData - 1]?.filter((cell) => /\p{L}/u.test(cell)).length === header.length;
     if (!hasHeader && shaped * 2 > top.slice(firstData).filter((row) => !isBlank(row)).length) {
       // Bad rows at the very top are still rows, to be rejected and not passed over as a title.
-      const above = top.findIndex((row) => row.length >= header.length && row.slice(1).some((cell) => /\d/.test(cell)));
-      return { header, above, score: header.length, format };
+      const first = top.findIndex((row) => row.length >= header.length && row.slice(1).some((cell) => /\d/.test(cell)));
+      return { header, above: first, score: header.length, format };
     }
   }
   if (score === 1) return headed;
@@ -79,6 +90,7 @@ export function gridTable(name: string, format: string, rows: string[][], given:
     format,
     unit: "row",
     header: layout.header,
+    owner: layout.owner,
     rows: () => batchesOf(data, layout.above + 1, (row) => row),
   };
 }

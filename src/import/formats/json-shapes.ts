@@ -9,6 +9,9 @@ const isList = (value: unknown): value is Json[] => Array.isArray(value) && isOb
 const only = (record: Json, keep: (key: string) => boolean) =>
   Object.fromEntries(Object.entries(record).filter(([key]) => keep(key)));
 
+/** Among an account's lists of everything, those that hold its visits, or else its track. */
+const LIST_NAMES = [/^(visits|check_?ins|stays|stay_?points|stops)$/i, /^(points|locations|positions)$/i];
+
 /** Finds the visits in a JSON document of a person's own making, in the shapes that programs write. */
 export function tableIn(name: string, document: unknown, given: Settings["columns"]): Table | undefined {
   const isTime = (key: string) => key === given.time || (key !== "data" && hasRole([key], "time", "date"));
@@ -61,7 +64,9 @@ export function tableIn(name: string, document: unknown, given: Settings["column
     if (entries.length > 0 && entries.every(([, inner]) => isTimed(inner) && !wraps(inner)))
       return records(Object.values(value));
 
-    const lists = entries.filter(([, inner]) => holdsVisits(inner));
+    const timedLists = entries.filter(([, inner]) => holdsVisits(inner));
+    const named = LIST_NAMES.map((pattern) => timedLists.filter(([key]) => pattern.test(key)));
+    const lists = named.find(({ length }) => length > 0) ?? timedLists;
     if (lists.length > 1) throw several(lists.map(([key]) => key));
     // A user named beside the list is the user of all its visits.
     const owner = only(value, (key) => hasRole([key], "user") && !Array.isArray(value[key]));
@@ -78,7 +83,7 @@ export function tableIn(name: string, document: unknown, given: Settings["column
   }
 
   function inValue(value: unknown, depth: number): Table | undefined {
-    if (depth > LIMITS.jsonDepth) throw tooDeep(name);
+    if (depth > LIMITS.nesting) throw tooDeep(name);
     return Array.isArray(value) ? inArray(value) : isObject(value) ? inObject(value, depth) : undefined;
   }
 

@@ -3,12 +3,11 @@ import { startOf, type Text } from "../files/text.ts";
 import type { Settings } from "../options.ts";
 import { NotVisits } from "../refusals.ts";
 import type { Table } from "../table.ts";
-import { rawFixes } from "./apps.ts";
-import { delimitedTable } from "./delimited.ts";
-import { jsonTable } from "./json.ts";
+import { refuseByStart } from "./apps.ts";
+import { delimitedTable, geolifeTable } from "./delimited.ts";
+import { jsonTable, LOG_PREFIX } from "./json.ts";
 
-export const SAVE_AS = "Give visits as CSV, TSV, JSON, JSON Lines, Parquet or xlsx.";
-export const FIND_STAYS = "Find the stays in them first, for example with trackintel, and import those.";
+export const SAVE_AS = "Give visits as CSV, TSV, JSON, JSON Lines, GPX, Parquet or xlsx.";
 
 function refuseOtherFormats({ name }: Source, head: Buffer): void {
   const refuse = (reason: string, remedy = SAVE_AS) => new NotVisits(name, reason, remedy, false);
@@ -16,8 +15,8 @@ function refuseOtherFormats({ name }: Source, head: Buffer): void {
   if (head.toString("latin1", 257, 262) === "ustar")
     throw refuse("is a tar archive", "Unpack it and import the folder.");
   // No table has so many control bytes. Those of UTF-16 text follow its byte-order mark.
-  const controls = head.subarray(0, 4096).filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
-  if (controls * 50 > Math.max(100, Math.min(head.length, 4096)) && !/^(fffe|feff)/.test(head.toString("hex", 0, 2))) {
+  const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
+  if (controls * 50 > Math.max(100, head.length) && !/^(fffe|feff)/.test(head.toString("hex", 0, 2))) {
     throw refuse("is not text, nor any format that holds visits", `${SAVE_AS} For UTF-16 text, add --encoding utf-16.`);
   }
 }
@@ -30,11 +29,16 @@ export async function tablesOf(text: Text, settings: Settings): Promise<Table[]>
   if (head.toString("latin1", 0, 4) === "PAR1") return [await (await import("./parquet.ts")).parquetTable(source)];
   if (!settings.encoding) refuseOtherFormats(source, head);
   const start = await startOf(text.chunks());
-  if (start.trim() === "" && head.length < 32_768) throw new NotVisits(source.name, "is empty", "Export it again.");
-  if (/^\s*<[\s\S]*<(trkpt|gx:Track)\b/.test(start)) throw rawFixes(source.name, FIND_STAYS);
-  if (/^\s*<[?!a-z]/i.test(start) && /<\/|\/>/.test(start))
-    throw new NotVisits(source.name, "is XML or HTML", SAVE_AS, false);
-  if (!/^\s*((\/\/|```)[^\r\n]*[\r\n]\s*){0,20}(\{|\[\s*([[\]{"\d/]|$))/.test(start))
+  if (start.trim() === "" && start.length < 32_768) throw new NotVisits(source.name, "is empty", "Export it again.");
+  refuseByStart(source.name, start);
+  if (/^\s*<[?!a-z]/i.test(start) && /<\/|\/>|^\s*<(\?xml|!DOCTYPE|gpx)/i.test(start)) {
+    const xml = await (await import("./xml.ts")).xmlTable(text, start);
+    if (xml) return [xml];
+    throw new NotVisits(source.name, "is XML or HTML, and neither GPX nor TCX", SAVE_AS, false);
+  }
+  const geolife = geolifeTable(text, start);
+  if (geolife) return [geolife];
+  if (!LOG_PREFIX.test(start) && !/^\s*((\/\/|```)[^\r\n]*[\r\n]\s*){0,20}(\{|\[\s*([[\]{"\d/]|$))/.test(start))
     return [await delimitedTable(text, settings.columns)];
   const table = await jsonTable(text, start, settings.columns);
   if (table) return [table];

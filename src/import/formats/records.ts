@@ -1,5 +1,6 @@
+import { remembering } from "../cells/remembering.ts";
 import { LIMITS, pastLimit } from "../refusals.ts";
-import { batchesOf, type Table } from "../table.ts";
+import { batchesOf, type Rows, type Table } from "../table.ts";
 
 export type Json = Record<string, unknown>;
 
@@ -7,11 +8,14 @@ export function isObject(value: unknown): value is Json {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+const keysOf = remembering((path) => path.split("."));
+
 /** The value at a dotted path, or undefined. */
 export function dig(value: unknown, path: string): unknown {
-  return path
-    .split(".")
-    .reduce((inner, key) => (typeof inner === "object" ? (inner as Json | null)?.[key] : undefined), value);
+  return keysOf(path).reduce(
+    (inner, key) => (typeof inner === "object" ? (inner as Json | null)?.[key] : undefined),
+    value,
+  );
 }
 
 export function cellOf(value: unknown): string {
@@ -21,7 +25,7 @@ export function cellOf(value: unknown): string {
 }
 
 export function tooDeep(name: string): Error {
-  return pastLimit(`${name} is nested past the limit of ${LIMITS.jsonDepth} levels.`, "Give one flat record a visit.");
+  return pastLimit(`${name} is nested past the limit of ${LIMITS.nesting} levels.`, "Give one flat record a visit.");
 }
 
 /** Gives nested records columns named like "venue.location.lat", in the order in which they are first met. */
@@ -44,7 +48,7 @@ export class Flattener {
   }
 
   #fill(cells: string[], record: Json, prefix: string, depth: number): void {
-    if (depth > LIMITS.jsonDepth) throw tooDeep(this.#name);
+    if (depth > LIMITS.nesting) throw tooDeep(this.#name);
     for (const key in record) {
       const value = record[key];
       // Of a list of objects, such as a venue's categories, the first stands for all.
@@ -61,6 +65,14 @@ export class Flattener {
     if (at < LIMITS.columns) return at;
     throw pastLimit(`${this.#name} is past the limit of ${LIMITS.columns} columns.`, "Give one flat record a visit.");
   }
+}
+
+/** Rows from records that are not held, but read anew each time. */
+export function streamedRows(stream: () => AsyncIterable<unknown[]>, cellsOf: (record: unknown) => string[]) {
+  return async function* (): AsyncIterable<Rows> {
+    let line = 1;
+    for await (const records of stream()) yield { cells: records.map(cellsOf), lines: records.map(() => line++) };
+  };
 }
 
 export function recordsTable(name: string, format: string, records: unknown[]): Table {
