@@ -1,7 +1,7 @@
 import { WhitherError } from "../domain/errors.ts";
 import type { Prediction } from "../domain/prediction.ts";
 import { oneSpelling } from "../domain/spelling.ts";
-import { formatInstant, MINUTE_MS, type Moment } from "../domain/time.ts";
+import { formatLocal } from "../domain/time.ts";
 import type { Store } from "../store/store.ts";
 import { csvLines } from "./csv.ts";
 
@@ -58,12 +58,6 @@ async function* written<Column extends string>(
     }
   }
   if (format === "geojson") yield "\n]}\n";
-}
-
-/** The local clock with its offset, as in 2012-04-03T14:00:09-04:00. */
-function formatLocal({ atMs, offsetMin }: Moment): string {
-  const offset = formatInstant(Math.abs(offsetMin) * MINUTE_MS).slice(11, 16);
-  return formatInstant(atMs + offsetMin * MINUTE_MS).replace("Z", `${offsetMin < 0 ? "-" : "+"}${offset}`);
 }
 
 /**

@@ -4,7 +4,7 @@ import { parseInput } from "../domain/errors.ts";
 import type { Prediction } from "../domain/prediction.ts";
 import { MAX_RECENT, type QueryInput } from "../domain/query.ts";
 import type { Scenes } from "../domain/scene.ts";
-import { formatHour, formatInstant, HOUR_MS, MINUTE_MS, type Moment } from "../domain/time.ts";
+import { formatInstant, formatLocal, HOUR_MS } from "../domain/time.ts";
 import type { Visit } from "../domain/visit.ts";
 import { giveWay } from "../runtime/give-way.ts";
 import type { RunOptions } from "../workspace/runs.ts";
@@ -63,7 +63,7 @@ export async function forecast(
     await giveWay();
     const asked = {
       user,
-      at: formatMoment(moment),
+      at: formatLocal(moment),
       asOf,
       recent: recent.slice(-MAX_RECENT),
       top: 1 + ALTERNATIVES,
@@ -89,14 +89,8 @@ export async function forecast(
   return { user, from: asOf, hours, topology: topology.name, engines: [...engines], visits, notices: [...notices] };
 }
 
-/** ISO 8601 with the clock's own offset, which a bare instant would lose. */
-function formatMoment({ atMs, offsetMin }: Moment): string {
-  const clock = new Date(atMs + offsetMin * MINUTE_MS).toISOString().slice(0, -1);
-  return `${clock}${offsetMin < 0 ? "-" : "+"}${formatHour(Math.abs(offsetMin) / 60)}`;
-}
-
 const formatEnd = (untilMs?: number | null) => (untilMs ? formatInstant(untilMs) : null);
 
 function inline({ place, lat, lon, category, name, untilMs, ...moment }: Omit<Visit, "user" | "trip">) {
-  return { place, lat, lon, category, name, at: formatMoment(moment), until: formatEnd(untilMs) };
+  return { place, lat, lon, category, name, at: formatLocal(moment), until: formatEnd(untilMs) };
 }

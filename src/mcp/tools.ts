@@ -78,7 +78,7 @@ export function assistantTools(whither: Whither, options: AssistantOptions): Ass
         limit: z.int().min(1).max(MAX_TOP).default(10),
       }),
       async run({ search, limit }) {
-        const view = (await whither.scenes.current()).history.before(Infinity);
+        const view = await whither.scenes.whole();
         const { places } = await findPlaces(whither, { search, user, limit: MAX_TOP + limit, offset: 0 });
         const isShown = ({ id, userVisits }: FoundPlace) => userVisits || isKnownToMany(view, view.place(id)!);
         return { places: places.filter(isShown).slice(0, limit) };

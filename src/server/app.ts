@@ -7,6 +7,7 @@ import { answerFailure, Refusal, refusalOf } from "./errors.ts";
 import { bearerOnly, inFlightLimit, ownSiteOnly, smallBodiesOnly } from "./guards.ts";
 import { addPageRoutes, DEFAULT_TILES } from "./page.ts";
 import { answer, FAILURES } from "./routes/common.ts";
+import { addCorrectionRoutes } from "./routes/corrections.ts";
 import { addLessonRoutes } from "./routes/lessons.ts";
 import { addPlaceRoutes } from "./routes/places.ts";
 import { addPredictionRoutes } from "./routes/predictions.ts";
@@ -16,7 +17,15 @@ import { addVisitRoutes } from "./routes/visits.ts";
 import type { PageSettings } from "./schemas.ts";
 import type { ServerSettings } from "./settings.ts";
 
-const ROUTES = [addPredictionRoutes, addVisitRoutes, addUserRoutes, addPlaceRoutes, addLessonRoutes, addTopologyRoutes];
+const ROUTES = [
+  addPredictionRoutes,
+  addVisitRoutes,
+  addUserRoutes,
+  addPlaceRoutes,
+  addCorrectionRoutes,
+  addLessonRoutes,
+  addTopologyRoutes,
+];
 
 export interface PageOptions extends Pick<PageSettings, "example" | "caption" | "workspace"> {
   folder: string;

@@ -19,7 +19,12 @@ export const countedPlaceSchema = foundPlaceSchema.meta({ id: "Place" });
 export type CountedPlace = z.infer<typeof countedPlaceSchema>;
 
 export const visitSchema = z
-  .object({ at: z.string().describe("In UTC."), offsetMin: z.number(), place: placeSchema })
+  .object({
+    at: z.string().describe("In UTC."),
+    until: z.string().nullable().describe("The end, if known."),
+    offsetMin: z.number(),
+    place: placeSchema,
+  })
   .meta({ id: "Visit" });
 export type VisitBody = z.infer<typeof visitSchema>;
 

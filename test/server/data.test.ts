@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { LUNCH, startServer } from "./harness.ts";
+import { visit } from "../store/samples.ts";
+import { LUNCH, rankingIn, startServer } from "./harness.ts";
 
 const STALL = { ...LUNCH, place: "stall/7?", name: "Noodle stall", category: "Street food", lat: 0.512, lon: -3.004 };
 
@@ -97,6 +98,41 @@ describe("listing", () => {
   });
 });
 
+describe("corrections", () => {
+  it("removes a visit with its lessons and its place", async () => {
+    const { post, get, send, whither } = await startServer();
+    const before = rankingIn((await post("/v1/predictions", { user: LUNCH.user })).body);
+    await post("/v1/visits", STALL);
+    const remove = () => send("DELETE", `/v1/users/resident-1/visits?at=${LUNCH.at}`);
+    expect((await get("/v1/places?search=noodle")).body.total).toBe(1);
+    expect((await remove()).body).toEqual({ visits: 1, places: 1, lessons: 2 });
+    expect([(await remove()).status, (await get("/v1/places?search=noodle")).body.total]).toEqual([404, 0]);
+    expect(rankingIn(await whither.preview({ user: LUNCH.user }))).toEqual(before);
+  });
+
+  it("renames and merges places, also in listings", async () => {
+    const { post, get, send } = await startServer();
+    const listed = async () => (await get("/v1/places?search=cafe-")).body.places;
+    const [first, second, ...rest] = await listed();
+    expect((await send("PATCH", `/v1/places/${first.id}`, { name: "Mine" })).body.name).toBe("Mine");
+    expect((await post(`/v1/places/${second.id}/merge`, { into: first.id })).body.visits).toBe(second.visits);
+    expect(await listed()).toEqual([{ ...first, name: "Mine", visits: first.visits + second.visits }, ...rest]);
+    expect((await send("PATCH", "/v1/places/nowhere", { name: "x" })).status).toBe(404);
+    expect((await send("PATCH", `/v1/places/${first.id}`, {})).status).toBe(400);
+  });
+
+  it("lists and undoes an import", async () => {
+    const { get, send, whither } = await startServer();
+    const stay = visit("guest", "inn", Date.parse("2024-01-29T10:00Z"), { untilMs: Date.parse("2024-01-29T11:00Z") });
+    const { id } = await whither.store.importVisits([[stay]], { files: ["guest.csv"] });
+    expect((await get("/v1/users/guest/visits")).body.visits).toMatchObject([{ until: "2024-01-29T11:00:00Z" }]);
+    expect((await get("/v1/imports")).body.imports).toMatchObject([{ id, files: ["guest.csv"], imported: 1 }]);
+    expect((await send("DELETE", `/v1/imports/${id}`)).body.visits).toBe(1);
+    expect((await get("/v1/users?search=guest")).body.total).toBe(0);
+    expect((await send("DELETE", `/v1/imports/${id}`)).status).toBe(404);
+  });
+});
+
 it("forgets a user", async () => {
   const { post, get, send } = await startServer();
   const { id } = (await post("/v1/predictions", LUNCH)).body;
@@ -114,7 +150,7 @@ describe("what an operator sees", () => {
   it("describes every route in OpenAPI", async () => {
     const { get } = await startServer();
     const { paths, components } = (await get("/openapi.json")).body;
-    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(18);
+    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(23);
     const question = paths["/v1/predictions"].post.requestBody.content["application/json"].schema;
     expect(question.required).toEqual(["user"]);
     expect(question.properties.topology.enum).toContain("full");

@@ -2,10 +2,8 @@ import { setMaxListeners } from "node:events";
 import type { Context } from "hono";
 import { z } from "zod";
 import type { Topology } from "../../../graphs/topology.ts";
-import type { View } from "../../domain/view.ts";
 import { idSchema } from "../../domain/visit.ts";
 import { COUNTED } from "../../workspace/listings/listing.ts";
-import type { Whither } from "../../workspace/whither.ts";
 import type { Env } from "../env.ts";
 import { errorSchema } from "../schemas.ts";
 
@@ -62,9 +60,4 @@ export function signalOf(c: Context<Env>): AbortSignal {
   // LangGraph leaves a listener behind for each graph that it runs. They go when the request does.
   setMaxListeners(0, signal);
   return signal;
-}
-
-/** Every visit that any process has written so far. It is for listing; no agent is given it. */
-export async function wholeHistory(whither: Whither): Promise<View> {
-  return (await whither.scenes.current()).history.before(Infinity);
 }

@@ -3,7 +3,7 @@ import { describePlace, findPlaces, listCategories, placeSearchSchema } from "..
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { countedPlaceSchema } from "../schemas.ts";
-import { answer, FAILURES, idParams, pageQuery, searchTotal, wholeHistory } from "./common.ts";
+import { answer, FAILURES, idParams, pageQuery, searchTotal } from "./common.ts";
 
 export function addPlaceRoutes(app: App, { whither }: Backing): void {
   app.openapi(
@@ -32,7 +32,7 @@ export function addPlaceRoutes(app: App, { whither }: Backing): void {
     },
     async (c) => {
       const { id } = c.req.valid("param");
-      const view = await wholeHistory(whither);
+      const view = await whither.scenes.whole();
       const place = view.place(id);
       if (!place) throw new Refusal("not-found", `There is no place "${id}".`, "GET /v1/places lists them.", ["id"]);
       return c.json(describePlace(view, place), 200);

@@ -6,7 +6,7 @@ import { listingOf } from "../../workspace/listings/listing.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
 import { type UserBody, userSchema, type VisitBody, visitSchema } from "../schemas.ts";
-import { answer, FAILURES, idParams, pageQuery, searchTotal, wholeHistory } from "./common.ts";
+import { answer, FAILURES, idParams, pageQuery, searchTotal } from "./common.ts";
 
 const currentListing = listingOf({
   ids: (view) => view.users(),
@@ -22,8 +22,15 @@ function userOf(view: View, id: string): UserBody {
   return { id, visits: trail.length, firstAt: formatInstant(first.atMs), lastAt: formatInstant(last.atMs) };
 }
 
-function visitOf({ atMs, offsetMin, place }: Stop): VisitBody {
-  return { at: formatInstant(atMs), offsetMin, place: { id: place.id, ...detailsOf(place) } };
+function visitOf(view: View, stop: Stop): VisitBody {
+  const { atMs, offsetMin, place } = stop;
+  const untilMs = view.endOf(stop);
+  return {
+    at: formatInstant(atMs),
+    until: untilMs === null ? null : formatInstant(untilMs),
+    offsetMin,
+    place: { id: place.id, ...detailsOf(place) },
+  };
 }
 
 export function addUserRoutes(app: App, { whither }: Backing): void {
@@ -54,7 +61,7 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
       request: { params: idParams },
       responses: { 200: answer(userSchema, "The user."), ...FAILURES },
     },
-    async (c) => c.json(userOf(await wholeHistory(whither), c.req.valid("param").id), 200),
+    async (c) => c.json(userOf(await whither.scenes.whole(), c.req.valid("param").id), 200),
   );
 
   app.openapi(
@@ -77,7 +84,7 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
     },
     async (c) => {
       const { from, after, before, limit, offset } = c.req.valid("query");
-      const view = await wholeHistory(whither);
+      const view = await whither.scenes.whole();
       const { id: user } = userOf(view, c.req.valid("param").id);
       const trail = view.visitsBy(user);
       const countBefore = (at: string, laterMs = 0) =>
@@ -87,7 +94,7 @@ export function addUserRoutes(app: App, { whither }: Backing): void {
       const total = Math.max(0, end - start);
       const length = Math.max(0, Math.min(limit, total - offset));
       const first = from || after ? start + offset : end - offset - length;
-      return c.json({ total, visits: Array.from({ length }, (_, at) => visitOf(trail.at(first + at)!)) }, 200);
+      return c.json({ total, visits: Array.from({ length }, (_, at) => visitOf(view, trail.at(first + at)!)) }, 200);
     },
   );
 }

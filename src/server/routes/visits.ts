@@ -7,7 +7,7 @@ import { type VisitInput, visitInputSchema } from "../../domain/visit.ts";
 import { resolveVisit } from "../../history/resolve.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
-import { answer, FAILURES, idParams, json, signalOf, topologyName, wholeHistory } from "./common.ts";
+import { answer, FAILURES, idParams, json, signalOf, topologyName } from "./common.ts";
 
 const visitBody = visitInputSchema.extend({
   prediction: z
@@ -24,6 +24,8 @@ const forgottenBody = z.object({
   predictions: z.int().describe("Each with its checkpoints."),
   replies: z.int(),
   fitted: z.array(z.string()).describe("The kinds of fitted model that must be trained again."),
+  studioThreads: z.boolean().describe("Whether the threads of `whither studio` were removed."),
+  finishedEarlier: z.boolean().describe("Whether this completed a removal that had been cut short."),
   beyondReach: z.array(z.string()).describe("Where the user's data may still be."),
 });
 
@@ -35,7 +37,7 @@ export function addVisitRoutes(app: App, { whither, topologies, monitor }: Backi
   const topology = topologyName(topologies).describe("With no `prediction`, judge a new one by this topology.");
 
   async function questionOf(visit: VisitInput) {
-    return { user: visit.user, at: formatInstant(resolveVisit(visit, await wholeHistory(whither)).atMs) };
+    return { user: visit.user, at: formatInstant(resolveVisit(visit, await whither.scenes.whole()).atMs) };
   }
 
   async function judgedAfresh(topology: Topology, visit: VisitInput, signal: AbortSignal): Promise<Judged> {
