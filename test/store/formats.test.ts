@@ -4,20 +4,24 @@ import { gunzipSync } from "node:zlib";
 import { Command } from "@langchain/langgraph";
 import { expect, onTestFinished, test } from "vitest";
 import { DATABASE_FILE } from "../../src/store/sqlite-file.ts";
+import { predictionFrom } from "../../src/workspace/runs.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { pausing, thread } from "./conformance.ts";
 import { allVisits } from "./samples.ts";
 
-// A stored workspace is never made again. A new format adds one: the last, opened by the new version and gzipped.
-test.each([2])("a workspace stored in format %i opens whole", async (format) => {
+/** A stored workspace is never made again. Each release that changes the format adds its own. */
+async function stored(name) {
   const workspace = scratchFolder();
-  writeFileSync(
-    join(workspace, DATABASE_FILE),
-    gunzipSync(readFileSync(`test/fixtures/workspace-format-${format}.db.gz`)),
-  );
+  const file = join(workspace, DATABASE_FILE);
+  writeFileSync(file, gunzipSync(readFileSync(`test/fixtures/workspace-${name}.db.gz`)));
   const whither = await Whither.open({ workspace, create: false });
   onTestFinished(() => whither.close());
+  return { whither, file };
+}
+
+test("every table of format 2 opens as it was written", async () => {
+  const { whither } = await stored("format-2");
   const { store } = whither;
   expect(await store.status()).toMatchObject({ visits: 12, users: 2, lessons: 1, predictions: 1, unfinishedRuns: 1 });
   expect((await allVisits(store))[0]).toMatchObject({
@@ -36,4 +40,33 @@ test.each([2])("a workspace stored in format %i opens whole", async (format) => 
   expect(await pausing(store).invoke(new Command({ resume: "work" }), thread("paused"))).toEqual({ note: "to work" });
   const { historyLength, places } = await whither.predict({ user: "007" });
   expect([historyLength, places.find(({ id }) => id === "office").name]).toEqual([8, "Büro"]);
+});
+
+/** The last prediction for this was a fork with an edited intention. */
+const ASKED = { user: "resident-1", at: "2024-01-16T12:30" };
+const ASKED_ID = "06216807-cf67-4ad0-a7cd-1be10f823d3e";
+
+test("a format 2 workspace that was fitted and used goes on with its lessons, predictions and paused runs", async () => {
+  const { whither } = await stored("format-2-used");
+  expect(await whither.store.status()).toMatchObject({ visits: 220, lessons: 25, predictions: 3, unfinishedRuns: 1 });
+  expect((await whither.runs.prediction(ASKED_ID)).places[0].id).toBe("restaurant-1");
+  expect((await predictionFrom(whither.runs.resume("paused"))).user).toBe("resident-2");
+  expect((await predictionFrom(whither.runs.fork(ASKED_ID))).places[0].id).toBe("restaurant-1");
+
+  const [{ user, atMs, actual }] = (await whither.store.lessons({ after: 0, upTo: 25 })).filter(
+    ({ level }) => level === "location",
+  );
+  const removed = await whither.visits.remove({ user, at: new Date(atMs).toISOString(), place: actual });
+  expect(removed.lessons).toBeGreaterThan(0);
+});
+
+test("what format 2 stored has owners, and its what-if is known as one", async () => {
+  const { whither, file } = await stored("format-2-used");
+  expect(
+    (await whither.store.latestPrediction(ASKED.user, Date.parse((await whither.runs.prediction(ASKED_ID)).at))).id,
+  ).toBe(ASKED_ID);
+  expect(await whither.forget("hermit")).toMatchObject({ visits: 1, places: 1, fitted: ["sid"] });
+  expect(readFileSync(file, "latin1")).not.toMatch(/hermit|Zq (Hut|Listed|Retreat)/);
+  // The run from before their only visit holds nothing of theirs.
+  expect(await whither.store.status()).toMatchObject({ predictions: 1, fitted: [{ kind: "local" }] });
 });

@@ -57,9 +57,9 @@ export function importConformance(fresh) {
   });
 
   test("a single visit is recognised after another --tz or --clock", async () => {
-    const store = await holding([LOG[1]]);
+    const store = await holding([LOG[2]]);
     for (const offsetMin of [0, -300]) {
-      await expect(add(store, [{ ...LOG[1], atMs: LOG[1].atMs - 5 * HOUR_MS, offsetMin }])).rejects.toThrow(
+      await expect(add(store, [{ ...LOG[2], atMs: LOG[2].atMs - 5 * HOUR_MS, offsetMin }])).rejects.toThrow(
         "retells 1",
       );
     }
@@ -70,6 +70,7 @@ export function importConformance(fresh) {
     ["a routine that goes on", routine.slice(0, 48), routine.slice(48)],
     ["a routine with some rows in both", routine.slice(0, 50), routine.slice(48)],
     ["alternate rows", LOG.filter((_, at) => at % 2 === 0), LOG.filter((_, at) => at % 2 === 1)],
+    ["a return on the hour", [routine[0]], [{ ...routine[5], place: "p0" }]],
     ["a repeat that only the second has", LOG.slice(0, 1), LOG.slice(0, 2)],
   ])("two parts of one log make the whole: %s", async (_, first, second) => {
     const store = await holding(first);

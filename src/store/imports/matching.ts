@@ -50,6 +50,9 @@ const agree = ([told, stored]: Pair) =>
 const isSamePlace = (pair: Pair) =>
   pair[0].place === pair[1].place && (!agree(pair) || endOf(pair[0]) - pair[0].atMs === endOf(pair[1]) - pair[1].atMs);
 
+/** One round time proves nothing: people who log by hand come back on the hour. */
+const isTelling = (told: StoredVisit[]) => told.length > 1 || told[0]!.atMs % (5 * MINUTE_MS) !== 0;
+
 /** Pairs visits one to one, so that a real repeat is never taken for a copy of the visit before it. */
 function pairsOn(clock: Clock, told: Iterable<StoredVisit>, stored: Iterable<StoredVisit>, fits = isSamePlace): Pair[] {
   const waiting = new Map<number, StoredVisit[]>();
@@ -170,7 +173,7 @@ export class Matcher {
       const pairs = pairsOn(clock, told, stored);
       const isBelieved =
         this.#believed.has(clock.name) ||
-        (CROSSED.includes(clock) && pairs.length === allTold.length) ||
+        (CROSSED.includes(clock) && pairs.length === allTold.length && isTelling(allTold)) ||
         support(clock) >= Math.max(BELIEVED.pairs, BELIEVED.share * overlap.length);
       if (!isBelieved) continue;
       takePairs(pairs);
