@@ -1,15 +1,17 @@
 import { readFile, stat } from "node:fs/promises";
 import { runInNewContext } from "node:vm";
 import ICAL from "ical.js";
+import { getOrCreate } from "../collections/tally.ts";
 import { messageOf, WhitherError } from "../domain/errors.ts";
 import { DAY_MS, formatInstant, HOUR_MS } from "../domain/time.ts";
 import { MAX_NOTE_LENGTH } from "../domain/visit.ts";
 import { momentOf, namedZone, type Zone } from "../domain/zones.ts";
+import { systemReason } from "../output/target.ts";
 import { type CalendarEvent, MAX_EVENTS } from "./schemas.ts";
 
 const MAX_BYTES = 64_000_000;
 /** The library searches for ever where a rule has no next date, as for every 30 February. */
-const TIME_LIMIT_MS = 20_000;
+const TIME_LIMIT_MS = 10_000;
 /** A longer event, like an all-day one, says what a day is about and not where to be at a time. */
 const LONGEST_MS = 18 * HOUR_MS;
 
@@ -36,13 +38,25 @@ class NamedTimezone extends ICAL.Timezone {
 }
 
 /** Without this the library would read a time in such a zone as if it had none. */
-function registerZones(calendar: ICAL.Component): void {
-  for (const property of calendar.getAllSubcomponents("vevent").flatMap((event) => event.getAllProperties())) {
+function registerZones(event: ICAL.Component): void {
+  for (const property of event.getAllProperties()) {
     const tzid = property.getFirstParameter("tzid");
-    if (tzid && !calendar.getTimeZoneByID(tzid) && !ICAL.TimezoneService.has(tzid)) {
+    if (tzid && !event.getTimeZoneByID(tzid) && !ICAL.TimezoneService.has(tzid)) {
       ICAL.TimezoneService.register(new NamedTimezone(tzid));
     }
   }
+}
+
+/** Each event's parent holds only the zones, since the library looks through all of it for every time that it reads. */
+function componentsOf(calendar: ICAL.Component): ICAL.Component[] {
+  const zones = new ICAL.Component([
+    "vcalendar",
+    [],
+    calendar.getAllSubcomponents("vtimezone").map(({ jCal }) => jCal),
+  ]);
+  const events = calendar.getAllSubcomponents("vevent").map(({ jCal }) => new ICAL.Component(jCal, zones));
+  for (const event of events) registerZones(event);
+  return events.filter((event) => event.hasProperty("dtstart"));
 }
 
 const msOf = (time: ICAL.Time) => time.toUnixTime() * 1000;
@@ -67,15 +81,15 @@ function* occurrencesOf(event: ICAL.Event, lastMs: number): Generator<Occurrence
 }
 
 function eventsIn(calendar: ICAL.Component, { fromMs, untilMs }: Span): CalendarEvent[] {
-  registerZones(calendar);
-  const components = calendar.getAllSubcomponents("vevent").filter((one) => one.hasProperty("dtstart"));
-  const changed = components.filter((one) => one.hasProperty("recurrence-id")).map((one) => new ICAL.Event(one));
+  const components = componentsOf(calendar);
+  const changed = new Map<unknown, ICAL.Component[]>();
+  for (const one of components.filter((one) => one.hasProperty("recurrence-id"))) {
+    getOrCreate(changed, one.getFirstPropertyValue("uid"), () => []).push(one);
+  }
   const found: CalendarEvent[] = [];
   for (const component of components) {
-    const uid = component.getFirstPropertyValue("uid");
-    // Left to itself the library applies every changed occurrence to every series.
-    const exceptions = component.hasProperty("recurrence-id") ? [] : changed.filter((other) => other.uid === uid);
-    const event = new ICAL.Event(component, { exceptions });
+    const series = component.hasProperty("recurrence-id") ? undefined : component.getFirstPropertyValue("uid");
+    const event = new ICAL.Event(component, { exceptions: changed.get(series) });
     for (const { item, startDate, endDate } of occurrencesOf(event, untilMs + DAY_MS)) {
       const [startMs, endMs, doubtMs] = [msOf(startDate), msOf(endDate), isFloating(startDate) ? DAY_MS : 0];
       if (endMs < fromMs - doubtMs || startMs >= untilMs + doubtMs) continue;
@@ -89,7 +103,14 @@ function eventsIn(calendar: ICAL.Component, { fromMs, untilMs }: Span): Calendar
   return found;
 }
 
-function parseCalendars(text: string): ICAL.Component[] {
+function parseCalendars(bytes: Buffer): ICAL.Component[] {
+  // A long line may be folded in the middle of a character, so it is joined before it is decoded.
+  const joined = Buffer.from(bytes.toString("latin1").replace(/\r?\n[ \t]/g, ""), "latin1");
+  const lines = new TextDecoder("utf-8", { fatal: true })
+    .decode(joined)
+    .trim()
+    .split(/[\r\n]+/);
+  const text = lines.map((line) => line.trimEnd()).join("\n");
   if (!/^BEGIN:VCALENDAR/i.test(text)) throw new Error("it does not start with BEGIN:VCALENDAR");
   const parsed = ICAL.parse(text);
   return (Array.isArray(parsed[0]) ? parsed : [parsed]).map((data: unknown[]) => new ICAL.Component(data));
@@ -108,12 +129,14 @@ export async function readCalendar(path: string, span: Span): Promise<CalendarEv
   let events: CalendarEvent[];
   try {
     if ((await stat(path)).size > MAX_BYTES) throw new Error(`it is larger than ${MAX_BYTES / 1e6} MB`);
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path)).trim();
-    const read = () => parseCalendars(text).flatMap((calendar) => eventsIn(calendar, span));
+    const bytes = await readFile(path);
+    const read = () => parseCalendars(bytes).flatMap((calendar) => eventsIn(calendar, span));
     events = runInNewContext("read()", { read }, { timeout: TIME_LIMIT_MS });
   } catch (cause) {
     const isEndless = (cause as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
-    const reason = isEndless ? "a repeating event has too many dates, or no next one" : messageOf(cause);
+    const reason = isEndless
+      ? "a repeating event has too many dates, or no next one"
+      : (systemReason(cause) ?? messageOf(cause));
     const remedy = "Give an iCalendar (.ics) file in UTF-8, as a calendar program exports it.";
     throw new WhitherError("invalid-file", `The calendar ${path} could not be read: ${reason}.`, remedy, { cause });
   }

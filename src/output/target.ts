@@ -38,12 +38,17 @@ const OPENING_BYTES = 65_536;
 export const refusal = (cause: string, remedy = "Give another path.") =>
   new WhitherError("invalid-input", cause, remedy);
 
+/** Why the operating system refused, as in "permission denied". It is undefined for any other error. */
+export function systemReason(error: unknown): string | undefined {
+  if (!(error instanceof Error && "syscall" in error)) return undefined;
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno!)?.[1] ?? "the disk refused it";
+}
+
 /** The operating system's refusal to write `path`, in words. Any other error is returned as it is. */
 export function inPlainWords(error: unknown, path: string): unknown {
-  if (!(error instanceof Error && "syscall" in error)) return error;
-  const { code, errno } = error as NodeJS.ErrnoException;
-  const reason = getSystemErrorMap().get(errno!)?.[1] ?? "the disk refused it";
-  const remedy = ["ENOSPC", "EDQUOT", "EFBIG"].includes(code!)
+  const reason = systemReason(error);
+  if (reason === undefined) return error;
+  const remedy = ["ENOSPC", "EDQUOT", "EFBIG"].includes((error as NodeJS.ErrnoException).code!)
     ? "Free some space, or write to another disk."
     : "Give a path that you can write to.";
   return new WhitherError("invalid-file", `${path} could not be written: ${reason}.`, remedy, { cause: error });

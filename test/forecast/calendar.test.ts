@@ -22,6 +22,17 @@ test("an event's title and location are its note, and a time with no zone stays 
   ]);
 });
 
+test("a line may be folded inside a character, or end in spaces", async () => {
+  const path = join(scratchFolder(), "calendar.ics");
+  const lines = [
+    "BEGIN:VCALENDAR",
+    ...event("a", "DTSTART:20240308T180000Z ", "SUMMARY:Caf\xc3", " \xa9"),
+    "END:VCALENDAR",
+  ];
+  writeFileSync(path, lines.join("\n"), "latin1");
+  expect(await readCalendar(path, WEEK)).toMatchObject([{ at: "2024-03-08T18:00:00Z", note: "Café" }]);
+});
+
 test("a series keeps its local hour, loses its excluded dates and follows its changed ones", async () => {
   const local = (name, time) => `${name};TZID=America/New_York:2024${time}00`;
   const series = [local("DTSTART", "0101T0900"), "RRULE:FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"];
