@@ -29,10 +29,13 @@ function metricList(text: string): typeof METRICS {
   return metrics;
 }
 
+export const formatOption = () =>
+  new Option("--format <layout>", "the table's form").choices(Object.keys(LAYOUTS)).conflicts("json");
+
 /** The flags that `compare` and `sweep` share. */
 export function withComparisonFlags(command: Command): Command {
   return command
-    .addOption(new Option("--format <layout>", "the table's form").choices(Object.keys(LAYOUTS)).conflicts("json"))
+    .addOption(formatOption())
     .option("--paired <metrics>", "whose differences to show (default: acc1,mrr20)", metricList)
     .addOption(new Option("--group <name>", "compare on these cases alone").choices(Object.keys(GROUPS)))
     .option("--html <file>", "also write a self-contained report, with plots and a browser of cases", pagePath);

@@ -19,16 +19,23 @@ function choice(flags: string, description: string, choices: readonly string[]):
   return new Option(flags, description).choices(choices);
 }
 
-/** The flags that `eval` and `sweep` share. */
-export function withEvalFlags(command: Command): Command {
+/** The flags that `eval`, `sweep` and `search` share. */
+export function withEvalFlags(command: Command, { searches = false } = {}): Command {
+  const [split, topology, memory] = searches
+    ? ["only val can be searched", "the starting point", "default: frozen; online cannot be searched"]
+    : [
+        "tune on val, and report test (default: test)",
+        "which agents run",
+        "default: online, which scores and then learns",
+      ];
   command
     .addOption(choice("--protocol <name>", "which cases (default: every-visit)", PROTOCOLS))
-    .addOption(choice("--split <part>", "tune on val, and report test (default: test)", ["val", "test"]))
-    .option("--topology <name|file>", "which agents run (default: full)")
+    .addOption(choice("--split <part>", split, ["val", "test"]))
+    .option("--topology <name|file>", `${topology} (default: full)`)
     .option("--limit <n>", "score only the first n cases", wholeNumber(1))
     .addOption(choice("--time <mode>", "the target's time (default: given)", ["given", "hidden"]))
     .addOption(choice("--history <mode>", "default: rolling; frozen under intent-poi", ["rolling", "frozen"]))
-    .addOption(choice("--memory <mode>", "default: online, which scores and then learns", ["online", "frozen", "off"]))
+    .addOption(choice("--memory <mode>", memory, ["online", "frozen", "off"]))
     .option("--lesson-lag <n>", "lessons serve from n cases later, so n can run at once", wholeNumber(1))
     .option("--no-fit", "score the shipped weights")
     .option("--from-scratch", "fit from random weights, not from the shipped ones")
@@ -36,13 +43,13 @@ export function withEvalFlags(command: Command): Command {
     .option("--fitted <workspace>", "score the models that this workspace has fitted, in place of training them")
     .option("--fits <folder>", "keep what is fitted here, for later runs to share")
     .option("--seed <n>", "the random seed (default: 1)", wholeNumber(0))
-    .option("--overwrite", "replace an existing log, which otherwise is resumed");
+    .option("--overwrite", "start again where an earlier run would be resumed, and replace other files");
   return withQueueFlags(withReadingFlags(command));
 }
 
 export async function evalSettings(files: string[], flags: EvalFlags) {
   const { onUnsent, ...given } = modelOptionsFrom(flags, await loadTopology(flags.topology));
-  // A sweep may change the topology, so the models that this one names are left for the plan to add.
+  // A sweep may change the topology, so the models that this one names are left for each run to add.
   const models = { ...given, agentModels: flags.agentModel };
   const { protocol, split, topology, limit, time, history, memory, lessonLag } = flags;
   const { fit, fromScratch, trainOn, fitted, seed } = flags;

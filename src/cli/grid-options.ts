@@ -3,9 +3,10 @@ import type { Command } from "commander";
 import { tokenBudget } from "../chat/budget.ts";
 import { messageOf, parseInput, WhitherError } from "../domain/errors.ts";
 import { ModelClients } from "../eval/model-clients.ts";
-import { type Dimension, dimensionOf, dimensionSchema } from "../eval/sweep/grid.ts";
+import { type Dimension, dimensionSchema } from "../eval/sweep/grid.ts";
 import { PRESETS } from "../eval/sweep/presets.ts";
 import type { SweepOptions } from "../eval/sweep/sweep.ts";
+import { dimensionOf } from "../eval/sweep/vary.ts";
 import type { EvalFlags } from "./eval-options.ts";
 import { printUsage } from "./model-options.ts";
 import { type CommonOptions, defineCommand, repeated, wholeNumber } from "./options.ts";
@@ -56,11 +57,15 @@ export async function dimensionsFrom({ runs = [], vary = [] }: GridFlags): Promi
 }
 
 /** Opens the queue and the models that the flags name, with one budget for all runs, and says what was spent. */
-export async function withGridOptions<T>(flags: GridFlags, work: (options: SweepOptions) => Promise<T>): Promise<T> {
+export async function withGridOptions<T>(
+  flags: GridFlags,
+  work: (options: SweepOptions) => Promise<T>,
+  { cachesReplies = true } = {},
+): Promise<T> {
   const { out, fits, jobs, overwrite, share, budget, runs: inputs } = flags;
   const queue = await queueFrom(flags);
   const shared = queue?.budget ?? (budget === undefined ? undefined : tokenBudget(budget));
-  const models = new ModelClients(flags.workspace, { budget: shared });
+  const models = new ModelClients(cachesReplies ? flags.workspace : null, { budget: shared });
   const scoring = { connect: models.connect, score: queue?.score, progress: progressBar() };
   return work({ out, fits, jobs, overwrite, share, inputs, ...scoring }).finally(() => {
     for (const client of models.clients) printUsage(flags, client);

@@ -1,7 +1,7 @@
 import { WhitherError } from "../domain/errors.ts";
 import { counted, formatCount } from "../domain/wording.ts";
 import type { CaseLine } from "./case-line.ts";
-import { clusteredMean, type Estimate } from "./intervals.ts";
+import { clusteredMean, clustersOf, type Estimate } from "./intervals.ts";
 import { GROUPS, type Group, gainOf, METRICS, type Metric } from "./metrics.ts";
 import type { Header } from "./prepared-run.ts";
 import { differences, type RunLog, type Summary, summaryOf } from "./run-log.ts";
@@ -22,7 +22,6 @@ export interface Comparison {
   group: Group | null;
   n: number;
   clusters: number;
-  /** One person's history has a single user, so its days serve instead. */
   clusteredBy: "user" | "day";
   runs: ComparedRun[];
 }
@@ -113,8 +112,7 @@ export function comparable(logs: RunLog[], group: Group | null = null): RunLog[]
 export function compareRuns(whole: RunLog[], group: Group | null = null): Comparison {
   const logs = comparable(whole, group);
   const { header, lines: base } = logs[0]!;
-  const clusteredBy = base.some(({ user }) => user !== base[0]!.user) ? "user" : "day";
-  const clusters = base.map(({ user, at }) => (clusteredBy === "user" ? user : at.slice(0, 10)));
+  const { clusteredBy, clusters } = clustersOf(base.map(({ user, at }) => ({ user, atMs: Date.parse(at) })));
   const estimates = (valueAt: (metric: Metric, at: number) => number) => {
     const estimate = (metric: Metric) =>
       clusteredMean(

@@ -14,6 +14,8 @@ function formatSigned(value: number, digits = 4): string {
   return `${value < 0 ? "-" : "+"}${formatScore(Math.abs(value), digits)}`;
 }
 
+export const formatInterval = ({ low, high }: Estimate) => `[${formatScore(low)}, ${formatScore(high)}]`;
+
 export function formatDifference(estimate: Estimate): string {
   const { value, low, high } = estimate;
   const interval = low === null || high === null ? "" : ` [${formatSigned(low)}, ${formatSigned(high)}]`;
@@ -40,8 +42,7 @@ export function comparisonTable({ runs }: Comparison, paired = PAIRED): Table {
   for (const metric of shown) {
     columns.push([METRIC_NAMES[metric], ({ scores }) => formatScore(scores[metric].value)]);
     if (!paired.includes(metric)) continue;
-    const own = ({ scores }: ComparedRun) =>
-      `[${formatScore(scores[metric].low)}, ${formatScore(scores[metric].high)}] `;
+    const own = ({ scores }: ComparedRun) => `${formatInterval(scores[metric])} `;
     columns.push([
       runs.length > 1 ? "Difference" : "Interval",
       (run) => (run.differences ? formatDifference(run.differences[metric]) : runs.length > 1 ? "" : own(run)),

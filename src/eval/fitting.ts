@@ -34,6 +34,8 @@ export interface FittingOptions {
   cache?: TrainingCache;
   progress?: Progress;
   models?: ModelClient | undefined;
+  /** The run in whose topology a chat model is tried, if not the one being trained. */
+  triedIn?: PreparedRun;
   /** Train only this kind. */
   only?: string;
 }
@@ -111,12 +113,13 @@ interface Trainer {
 }
 
 async function trainLocal({ run, own, elsewhere, once }: Trainer, options: FittingOptions): Promise<Training> {
-  const { settings, topology, header } = run;
+  const { settings } = run;
+  const { topology, header, code } = options.triedIn ?? run;
   const { seed, fromScratch } = settings;
   const source = elsewhere ?? own;
   const models = settings.models.mode === "dry-run" ? undefined : options.models;
   const { weights, prompts, topology: wiring } = header.hashes;
-  const asked = models && [answeringModels(settings), settings.models.mode, wiring, run.code, prompts];
+  const asked = models && [answeringModels(settings), settings.models.mode, wiring, code, prompts];
   const training = await once([source.hash, weights, asked], async () => {
     const { progress } = options;
     const { fitted, lessons } = await fitLocal(source.history(), { seed, fromScratch, progress, models, topology });

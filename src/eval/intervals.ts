@@ -1,5 +1,6 @@
 import tQuantile from "@stdlib/stats-base-dists-t-quantile";
 import { Tally } from "../collections/tally.ts";
+import { DAY_MS } from "../domain/time.ts";
 import { rounded, sum } from "./metrics.ts";
 
 /** A mean with its 95% interval, which is null when there is only one cluster. */
@@ -27,4 +28,11 @@ export function clusteredMean(values: readonly number[], clusters: readonly stri
 /** Whether the interval leaves out zero. */
 export function isClear({ low, high }: Estimate): boolean {
   return low !== null && high !== null && (low > 0 || high < 0);
+}
+
+/** Each case's user. One person's history has a single user, so its days serve instead. */
+export function clustersOf(cases: readonly { user: string; atMs: number }[]) {
+  const clusteredBy: "user" | "day" = cases.some(({ user }) => user !== cases[0]!.user) ? "user" : "day";
+  const clusters = cases.map(({ user, atMs }) => (clusteredBy === "user" ? user : String(Math.floor(atMs / DAY_MS))));
+  return { clusteredBy, clusters };
 }

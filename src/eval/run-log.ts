@@ -7,7 +7,8 @@ import type { OutputKind } from "../output/target.ts";
 import { type CaseLine, caseLineSchema } from "./case-line.ts";
 import { dollarsOf, type Figures, summarise } from "./metrics.ts";
 import { type Header, LOG_FORMAT } from "./prepared-run.ts";
-import { answeringModels, type Settings, settingsFields } from "./settings.ts";
+import { modelsNamedBy } from "./run-topology.ts";
+import { type Settings, settingsFields } from "./settings.ts";
 
 /** The last line of a run log, and what `eval --json` prints. */
 export type Summary = {
@@ -24,8 +25,7 @@ export type Summary = {
 
 export function summaryOf({ settings, topology, data, dropped, hashes }: Header, lines: CaseLine[]): Summary {
   const { protocol, split, time, history, memory, lessonLag } = settings;
-  const { model: main, agentModels = {} } = answeringModels(settings);
-  const model = [...new Set([main ?? [], Object.values(agentModels)].flat())].join(", ") || null;
+  const model = modelsNamedBy({ settings }).join(", ") || null;
   const setting = { topology: topology.name, model, protocol, split, time, history, memory, lessonLag };
   const costUsd = dollarsOf(lines, settings.models.prices);
   return { type: "summary", ...setting, cases: hashes.cases, ...summarise(lines), costUsd, data, dropped };
@@ -46,7 +46,8 @@ const headerSchema = z.object({
   hashes: z.object({ data: z.string(), cases: z.string() }),
 });
 
-function parsed(text: string): unknown {
+/** Undefined if the text is not JSON. */
+export function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

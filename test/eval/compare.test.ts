@@ -6,10 +6,11 @@ import { evaluate } from "../../src/eval/evaluate.ts";
 import { checkRun } from "../../src/eval/prepared-run.ts";
 import { readRunLog } from "../../src/eval/run-log.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
-import { dimensionOf, expandSweep } from "../../src/eval/sweep/grid.ts";
+import { expandSweep } from "../../src/eval/sweep/grid.ts";
 import { PRESETS } from "../../src/eval/sweep/presets.ts";
 import { sweep } from "../../src/eval/sweep/sweep.ts";
 import { sweepTable } from "../../src/eval/sweep/sweep-table.ts";
+import { dimensionOf } from "../../src/eval/sweep/vary.ts";
 import { scratchPaths } from "../support/scratch.ts";
 import { CITY, casesIn, writeVisits } from "./city.ts";
 

@@ -27,7 +27,7 @@ table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-nu
 th, td { padding: 6px 10px; border-bottom: 1px solid #e3e7ec; text-align: left; vertical-align: top; }
 th { border-bottom-color: #8993a1; vertical-align: bottom; }
 .name { overflow-wrap: normal; }
-.name:first-child { min-width: 150px; overflow-wrap: anywhere; position: sticky; left: 0; background: #fff; padding-left: 0; }
+.name:first-child { min-width: 215px; overflow-wrap: anywhere; position: sticky; left: 0; background: #fff; padding-left: 0; }
 .figure { text-align: right; white-space: pre; }
 .badge { display: inline-block; min-width: 18px; border-radius: 9px; margin-right: 6px; color: #fff; font-size: 11px; line-height: 18px; text-align: center; }
 .badge::before { content: attr(data-run); }
@@ -36,19 +36,20 @@ th { border-bottom-color: #8993a1; vertical-align: bottom; }
 figure { margin: 0; font-size: 14px; }
 figure svg { width: 100%; max-width: 520px; }
 form { display: flex; flex-wrap: wrap; align-items: end; gap: 8px 16px; margin: 12px 0; }
-label { display: grid; min-width: 0; flex: 1 1 220px; }
+label { display: grid; min-width: 0; flex: 1 1 max(45%, 300px); }
 select, input, button { font: inherit; font-size: 16px; min-width: 0; padding: 4px; }
 button { margin-top: 12px; }
 dl { display: grid; grid-template-columns: auto 1fr; gap: 2px 12px; font-size: 14px; }
 dt { white-space: nowrap; }
 dd { margin: 0; }
 .cases { table-layout: fixed; }
-.cases th:nth-child(n + 4) { width: 29%; }
+.cases th:nth-child(n + 4) { width: 25%; }
 ol { margin: 0; padding-left: 20px; }
 .hit { color: #00734f; }
 .miss { color: #a8430a; font-weight: 400; }
 pre { font-size: 12px; white-space: pre-wrap; margin: 4px 0; }
 @media (max-width: 700px) {
+  table { font-size: 13px; }
   .cases thead { display: none; }
   .cases, .cases tbody, .cases tr, .cases td { display: block; border: 0; padding: 2px 0; }
   .cases tr { border-top: 1px solid #8993a1; padding: 8px 0; }

@@ -2,9 +2,10 @@ import { z } from "zod";
 import { merged } from "../../../graphs/topology.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import { formatCount } from "../../domain/wording.ts";
-import { type SettingsInput, settingsFields } from "../settings.ts";
+import type { SettingsInput } from "../settings.ts";
 
 export const MAX_RUNS = 1000;
+const LONGEST_NAME = 200;
 
 /** Beside its name and its changes to the topology, a variant may hold any of an evaluation's settings. */
 export const dimensionSchema = z
@@ -20,41 +21,14 @@ export interface SweepRun {
   settings: SettingsInput;
 }
 
-function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-/**
- * Reads KEY=A,B,C. The key is a setting of the evaluation, or else an option of the topology.
- *
- * @example
- * dimensionOf("peers.count=0,5,20");
- */
-export function dimensionOf(text: string): Dimension {
-  const [, key, values] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
-  if (!key || !values)
-    throw new WhitherError("invalid-input", `"${text}" varies nothing.`, "Write it as peers.count=0,5.");
-  const path = key.split(".");
-  // "memory" is a setting and "memory.lessons" an option.
-  const isSetting = Object.hasOwn(settingsFields.shape, path[0]!) && (path.length === 1 || path[0] !== "memory");
-  return values.split(",").map((value) => {
-    const given = key === "without" ? [value] : jsonOrText(value);
-    const change = path.reduceRight((inner, field) => ({ [field]: inner }), given) as NonNullable<
-      Dimension[number]["options"]
-    >;
-    return { name: key === "topology" ? value : `${key}=${value}`, ...(isSetting ? change : { options: change }) };
-  });
-}
-
 function settingsOf(base: Partial<SettingsInput>, variants: Dimension): SettingsInput {
   const { name: _, options, ...settings } = variants.reduce<unknown>(merged, base) as SettingsInput & Dimension[number];
   if (!options) return settings;
   const name = variants.flatMap((variant) => (variant.options || variant.topology ? variant.name : [])).join(" ");
-  return { ...settings, topology: { ...options, name, extends: settings.topology ?? "full" } };
+  // Each dimension may take a step out, so these lists add up where others replace one another.
+  const without = variants.flatMap((variant) => variant.options?.without ?? []);
+  const changes = { ...options, ...(without.length > 0 && { without }), name: name.slice(0, LONGEST_NAME) };
+  return { ...settings, topology: { ...changes, extends: settings.topology ?? "full" } };
 }
 
 /** Every combination of one variant from each dimension, as plain JSON. */
@@ -81,3 +55,5 @@ export function expandSweep(base: Partial<SettingsInput>, dimensions: Dimension[
     return { names, file: `${stem}.jsonl`, settings: settingsOf(base, variants) };
   });
 }
+
+export { dimensionOf } from "./vary.ts";

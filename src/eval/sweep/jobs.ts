@@ -3,9 +3,10 @@ import { type ErrorCode, messageOf, WhitherError } from "../../domain/errors.ts"
 import type { Progress } from "../../domain/fitted.ts";
 import { type Dataset, readDataset } from "../dataset.ts";
 import { type EvaluateOptions, evaluateTogether } from "../evaluate.ts";
-import { folderCache, trainFor } from "../fitting.ts";
+import { folderCache, trainerOf, trainFor } from "../fitting.ts";
 import { type DatasetReader, prepareRun } from "../prepared-run.ts";
 import type { Summary } from "../run-log.ts";
+import { type Assignment, localScorer, type Scored, type Scorer, type TrainedRun } from "../scoring.ts";
 import type { SettingsInput } from "../settings.ts";
 
 /** An error as it crosses between processes. */
@@ -33,10 +34,33 @@ type Evaluating = { runs: { settings: SettingsInput; out: string }[]; fits: stri
   "overwrite" | "share" | "inputs"
 >;
 
-/** The pieces of a sweep, done in this process. Each takes and gives plain JSON, and doing one twice changes nothing. */
+interface Scoring {
+  runs: SettingsInput[];
+  fits: string;
+  share: boolean;
+  assignments: Assignment[];
+}
+
+/** The pieces of a sweep or a search, done in this process. Each takes and gives plain JSON, and doing one twice changes nothing. */
 export function localJobs({ connect, score }: Pick<EvaluateOptions, "connect" | "score"> = {}) {
   const read = rememberingReader();
+  const scorers = new Map<string, Scorer>();
   return {
+    async score({ assignments, ...group }: Scoring, _: Progress): Promise<Scored[]> {
+      const key = JSON.stringify(group);
+      if (!scorers.has(key)) {
+        const train = trainerOf({ cache: folderCache(group.fits) });
+        const runs: TrainedRun[] = [];
+        for (const settings of group.runs) {
+          const run = await prepareRun(settings, read);
+          runs.push({ run, ...(await train(run)) });
+        }
+        scorers.set(key, localScorer(runs, group));
+      }
+      const lines: Scored[] = [];
+      for await (const line of scorers.get(key)!(assignments)) lines.push(line);
+      return lines;
+    },
     async train({ settings, fits, kind }: { settings: SettingsInput; fits: string; kind: string }, progress: Progress) {
       await trainFor(await prepareRun(settings, read), { cache: folderCache(fits), progress, only: kind });
       return null;

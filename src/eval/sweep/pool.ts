@@ -41,6 +41,7 @@ export function processPool(): Jobs & { close(): void } {
         worker.on("message", onMessage).on("exit", onEnd).on("error", onEnd).send({ name, input });
       });
   return {
+    score: remote("score"),
     train: remote("train"),
     evaluate: remote("evaluate"),
     close() {
