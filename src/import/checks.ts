@@ -90,10 +90,10 @@ export function checkCoordinates(
 }
 
 const NOT_PEOPLE =
-  /cat|type|city|country|region|state|zip|post|trip|traj|trail|leg|chain|brand|zone|source|app|cluster|cell|station|stop|position|area|place|venue|location/;
+  /cat|type|city|country|region|state|zip|post|trip|traj|trail|leg|chain|brand|zone|source|app|cluster|cell|track|seg|session|station|stop|position|area|place|venue|location/;
 
 /** Refuses to merge what may be several people into one, when no column is known to be the user. */
-export function checkOneUser({ name, header }: Table, sample: string[][], columns: Columns): void {
+export function checkOneUser({ name, header }: Table, sample: string[][], columns: Columns, isTrack: boolean): void {
   const used = Object.values(columns);
   const distinct = (...ats: (number | undefined)[]) =>
     new Set(sample.map((row) => ats.map((at) => cellAt(row, at)).join("\n"))).size;
@@ -104,7 +104,7 @@ export function checkOneUser({ name, header }: Table, sample: string[][], column
     (distinct(columns.place) * 1.2 < distinct(columns.place, at) ||
       (distinct(at) > 1 && hasRole([header[columns.place]!], "name")));
   const suspect = header.findIndex((title, at) => {
-    if (at === columns.name) return simplified(title) === "name" && namesPeople(at);
+    if (at === columns.name) return simplified(title) === "name" && (isTrack ? distinct(at) > 1 : namesPeople(at));
     const idLike = /(^|[^a-z])(id|ID|Id)$|[a-z](Id|ID)$/.test(title.trim()) && !NOT_PEOPLE.test(simplified(title));
     const filled = sample.every((row) => !isMissing(cellAt(row, at)));
     return idLike && filled && !used.includes(at) && distinct(at) > 1 && distinct(at) < sample.length * 0.8;

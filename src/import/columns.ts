@@ -16,6 +16,7 @@ export function listHeader(header: string[]): string {
 
 /** The column that a header, or a position from 1, stands for. */
 export function columnNamed(header: string[], wanted: string): number | undefined {
+  if (wanted === "") return undefined;
   return [
     header.indexOf(wanted),
     header.findIndex((other) => simplified(other) !== "" && simplified(other) === simplified(wanted)),

@@ -38,7 +38,7 @@ function isFurniture(row: string[], { header, format }: Table, first: boolean): 
   if (format.startsWith("JSON") || cells.length === 0 || lead.length > 1000) return false;
   if (row.every((cell, at) => simplified(cell) === simplified(header[at] ?? ""))) return true;
   if (
-    /^(#|```|(grand |sub)?totals?\b|sum(me)?\b|gesamt\b)/i.test(lead) &&
+    /^(#(?!\S+[!?]$)|```|(grand |sub)?totals?\b|sum(me)?\b|gesamt\b)/i.test(lead) &&
     !cells.slice(1).some((cell) => /\d:\d\d/.test(cell))
   )
     return true;

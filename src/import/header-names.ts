@@ -59,7 +59,7 @@ const RANKS: Partial<Record<Role, string[]>> = {
      ${MOMENTS} at when dateandtime timeanddate ${joined(STARTS, `at on ${MOMENTS}`)} timearrived timeofvisit
      ${joined("unix epoch", "- time timestamp ms millis seconds")} zeit zeitpunkt zeitstempel uhrzeit datumzeit
      heure horodatage dateheure hora fechahora datahora ora orario tijd tijdstip время 时间 日時 時刻 timeofday`,
-    `${joined("local", MOMENTS)} ${joined(MOMENTS, "local")} ${STARTS} createdat created createdtime recordedat trackedat
+    `${joined("local", MOMENTS)} ${joined(MOMENTS, "local")} ${STARTS} createdat created createdtime recordedat trackedat lastchanged
      ${joined(`${MOMENTS} ${STARTS}`, "iso unix epoch ms")} ${joined(STARTS, "localtime timelocal")}`,
     `${joined("- start", `${MINUTES} slot timeslot`)} minuteofday from since`,
     "hour starthour",

@@ -39,6 +39,7 @@ const BY_HEADER: KnownFormat[] = [
     name: "YJMob100K",
     has: "uid d t x y",
     columns: { place: "x+y", date: "d", time: "t", lat: "", lon: "" },
+    only: ["x", /^(?!999$)/, "cells that the data set masks"],
     slotMinutes: 30,
   },
   { name: "Oyster", has: "date starttime endtime journeyaction", tz: "Europe/London", personal: true },

@@ -10,7 +10,7 @@ export const DATE_ORDERS = ["dmy", "mdy", "ymd"] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
 
 /** Chosen on GeoLife's tracks: docs/own-data.md gives the method. */
-export const STAY_DEFAULTS = { stayRadius: 150, stayMinutes: 15 };
+export const STAY_DEFAULTS = { stayRadius: 200, stayMinutes: 15 };
 
 export function isZoneName(name: string): boolean {
   try {

@@ -146,7 +146,7 @@ export async function readingOf(
       Boolean(known?.personal || trips) ||
       (located && (columns.until !== undefined || /^(start|arriv)/.test(simplified(header[columns.time]!)))),
   };
-  const mayBeTrack = reading.kind === "visits" && !trips && !whole.known;
+  const mayBeTrack = reading.kind === "visits" && !trips && !known?.account;
   if (
     known?.rows === "fixes"
       ? settings.rows !== "visits"
@@ -160,7 +160,7 @@ export async function readingOf(
         `${name} is a table of trips with no rider column.`,
         "Give --user ID if they are all one person's, or name the rider with --column user=HEADER.",
       );
-    checkOneUser(table, sample, columns);
+    checkOneUser(table, sample, columns, reading.kind === "fixes");
   }
   return reading;
 }

@@ -69,7 +69,7 @@ export async function timesOf(
     number,
   ];
   const numbersDays = holds(columns.date, isCount);
-  const dayZero = numbersDays && Math.min(year, month) < 0 ? (settings.dayZero ?? ASSUMED_DAY_ZERO) : undefined;
+  const dayZero = numbersDays && Math.max(year, month) < 0 ? (settings.dayZero ?? ASSUMED_DAY_ZERO) : undefined;
   const firstDay = Date.parse(dayZero ?? "") / DAY_MS;
 
   /** The text of a date that is given by numbers. Where there are weekdays, they move each user's day 0 to fit. */

@@ -58,6 +58,15 @@ describe("rows that are not visits", () => {
     expect([report.rejected, report.files[0].skipped]).toEqual([0, 2]);
   });
 
+  test("with no mark, a journey is told by a column that no visit fills", async () => {
+    const file = lines(
+      "startTime,visit.placeId,activity.distanceMeters",
+      "2024-03-04 08:00,a,",
+      "2024-03-04 09:00,,900",
+    );
+    expect(await spans(file)).toEqual(["a 03-04T08:00 -"]);
+  });
+
   test("a category called Travel is still a visit", async () => {
     const rows = ["Travel", "Food", "Shop", "Stop"].map((type, at) => `${type},p${at},2024-03-04 1${at}:00`);
     expect(await spans(lines("type,place,time", ...rows))).toHaveLength(4);
@@ -158,7 +167,7 @@ describe("trips", () => {
     "Departure,Return,Departure station id,Return station id,lat_from,lon_from,lat_to,lon_to",
     "Start Date,End Date,From,To,origin_lat,origin_lon,dest_lat,dest_lon",
   ])("take all of a visit from one end, under %s", async (header) => {
-    const file = lines(header, `${start},${end},A,B,59.3,18.0,59.4,18.1`, `${end},,B,,59.4,18.1,,`);
+    const file = lines(`${header},`, `${start},${end},A,B,59.3,18.0,59.4,18.1`, `${end},,B,,59.4,18.1,,`);
     const { visits, report } = await imported(file, { user: "me" });
     expect([visits.map(span), visits[0].lat, report.rejected]).toEqual([["B 03-04T08:20 -"], 59.4, 0]);
     const origins = await imported(file, { user: "me", columns: { place: "3" } });

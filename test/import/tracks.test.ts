@@ -78,7 +78,7 @@ test.each(
     imported: 2,
     rejected: 0,
     users: 1,
-    tracks: { fixes: MORNING.length, stayRadius: 150, stayMinutes: 15 },
+    tracks: { fixes: MORNING.length, stayRadius: 200, stayMinutes: 15 },
   });
 });
 
@@ -86,6 +86,15 @@ test("the flags set what a stay is, and what a row is", async () => {
   expect((await imported(csv(MORNING), { stayMinutes: 50 })).visits).toHaveLength(1);
   expect(times((await imported(csv(MORNING), { stayRadius: 2000 })).visits)).toEqual(["03-04T08:00 03-04T10:00"]);
   expect((await imported(csv(MORNING), { rows: "visits" })).visits).toHaveLength(MORNING.length);
+});
+
+test("a track with several names in it is not taken for one person's, nor for visits", async () => {
+  const rows = ["Ana", "Bo"].flatMap((name, index) =>
+    resting(at(index * 900), 8, 9).map((fix, step) => [name, iso(fix), fix.lat + step / 1e5, fix.lon]),
+  );
+  const file = `name,time,lat,lon\n${rows.join("\n")}`;
+  await expect(imported(file)).rejects.toThrow('--column user="name"');
+  expect((await imported(file, { columns: { user: "name" } })).report).toMatchObject({ users: 2, imported: 2 });
 });
 
 test("each GeoLife folder is a user", async () => {

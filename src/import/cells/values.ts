@@ -63,7 +63,7 @@ export function readDegrees(cell: string, field: string): number | null {
 const NUMBER = String.raw`([+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?)`;
 /** Well-known text and GeoJSON put the longitude first. People, geo: links and Google put the latitude first. */
 const WKT = new RegExp(String.raw`^(?:SRID=4326;)?POINT ?Z? ?\( ?${NUMBER} ${NUMBER}[^)]*\)$`, "i");
-const ARRAY = new RegExp(String.raw`^\[ ?${NUMBER}, ?${NUMBER}(?:,[^,]*)?\]$`, "i");
+const ARRAY = new RegExp(String.raw`^\[ ?"?${NUMBER}"?, ?"?${NUMBER}"?(?:,[^,]*)?\]$`, "i");
 const PAIR = new RegExp(String.raw`^(?:geo:|\()?${NUMBER}°?(?:[,;] ?| )${NUMBER}°?\)?$`, "i");
 
 const pointText = (cell: string) => cell.trim().slice(0, 200).replace(/\s+/g, " ").replaceAll("−", "-");

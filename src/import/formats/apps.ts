@@ -1,3 +1,4 @@
+import { typedNumber } from "../cells/values.ts";
 import { hasRole } from "../header-names.ts";
 import { ACCOUNT } from "../known-formats.ts";
 import { NotVisits } from "../refusals.ts";
@@ -35,7 +36,8 @@ function semanticType(type: unknown): string | undefined {
 function degreesE7(...paths: string[]) {
   return (entry: unknown) => {
     const value = firstOf(entry, paths);
-    return typeof value === "number" ? (value > 1.8e9 ? value - 2 ** 32 : value) / 1e7 : value;
+    const number = typeof value === "string" ? typedNumber(value) : Number(value ?? Number.NaN);
+    return Number.isNaN(number) ? value : (number > 1.8e9 ? number - 2 ** 32 : number) / 1e7;
   };
 }
 

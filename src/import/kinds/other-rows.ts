@@ -1,7 +1,7 @@
-import { typedNumber } from "../cells/values.ts";
+import { isMissing, typedNumber } from "../cells/values.ts";
 import { readable } from "../checks.ts";
 import { columnNamed, mostlyIn, valuesIn } from "../columns.ts";
-import { simplified } from "../header-names.ts";
+import { hasRole, simplified } from "../header-names.ts";
 import type { KnownFormat } from "../known-formats.ts";
 import { cellAt } from "../place-cells.ts";
 import { leftOut, mapRows, type Table } from "../table.ts";
@@ -12,6 +12,7 @@ const VISIT = /^((place)?visit|stay(point)?|stop(ped)?|place|stationary|checkin)
 const JOURNEY =
   /^(activity(segment|start)?|trip(leg)?|journey|mov(e|ing|ement)|(timeline)?(path|memory)|travel|transport|transit|track|route|drive|driving|walk(ing)?|cycling)s?$/;
 const UNDONE = /^(declined|rejected|deleted|(rider|driver)?cancell?ed|unfulfilled|noshow)$/;
+const OF_JOURNEYS = /activity|distance|mode$|transport|path|memory/;
 const either = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 interface Rule {
@@ -37,20 +38,33 @@ const RULES: Rule[] = [
 
 /** The table without the rows that a column marks as something else, and the columns that do the marking. */
 export function withoutOtherRows(table: Table, sample: string[][], known: KnownFormat | undefined) {
-  const tests = table.header.flatMap((title, at) => {
-    const fits = ({ header, some, most }: Rule) =>
-      header.test(simplified(title)) &&
-      (!some || valuesIn(sample, at).some((cell) => some.test(simplified(cell)))) &&
-      (!most || mostlyIn(sample, at, (cell) => most.test(simplified(cell))));
-    const rule = RULES.find(fits);
-    return rule ? [{ at, drops: (cell: string) => rule.drops.test(simplified(cell)), row: leftOut(rule.reason) }] : [];
-  });
+  const tests: { at: number; drops(cell: string, row: string[]): boolean; row: string[] }[] = table.header.flatMap(
+    (title, at) => {
+      const fits = ({ header, some, most }: Rule) =>
+        header.test(simplified(title)) &&
+        (!some || valuesIn(sample, at).some((cell) => some.test(simplified(cell)))) &&
+        (!most || mostlyIn(sample, at, (cell) => most.test(simplified(cell))));
+      const rule = RULES.find(fits);
+      return rule
+        ? [{ at, drops: (cell: string) => rule.drops.test(simplified(cell)), row: leftOut(rule.reason) }]
+        : [];
+    },
+  );
+  // With no such mark, a journey has a distance or a way of travel, in a column that is blank wherever there is a place.
+  const place = table.header.findIndex((title) => hasRole([title], "place"));
+  const isAt = (row: string[]) => !isMissing(cellAt(row, place));
+  for (const [at, title] of sample.some(isAt) ? table.header.entries() : []) {
+    const isOfJourneys = OF_JOURNEYS.test(simplified(title)) && valuesIn(sample, at).length > 0;
+    if (!isOfJourneys || valuesIn(sample.filter(isAt), at).length > 0) continue;
+    tests.push({ at, drops: (cell, row) => !isMissing(cell) && !isAt(row), row: leftOut("journeys") });
+  }
   if (known?.only) {
     const [header, keeps, others] = known.only;
     const at = columnNamed(table.header, header);
     if (at !== undefined) tests.push({ at, drops: (cell) => !keeps.test(cell), row: leftOut(others) });
   }
-  const sift = (row: string[]) => tests.find(({ at, drops }) => row[at] !== undefined && drops(row[at]))?.row ?? row;
+  const sift = (row: string[]) =>
+    tests.find(({ at, drops }) => row[at] !== undefined && drops(row[at], row))?.row ?? row;
   return { table: tests.length > 0 ? mapRows(table, sift) : table, marks: tests.map(({ at }) => at) };
 }
 

@@ -28,13 +28,17 @@ export function isTrack({ table, columns, times, userOf }: Reading, sample: stri
   const distinct = (at: number | undefined) => (at === undefined ? 0 : new Set(valuesIn(sample, at)).size);
   if (distinct(place) + distinct(until) + distinct(duration) > 0) return false;
   const sensed = table.header.some((title) => SENSORS.test(simplified(title)));
-  // One name all through is the track's own.
-  if (distinct(name) > 1 && !sensed) return false;
+  // Several names may be those of places, or of people or tracks. Only fixes come minutes apart under one name.
+  const isNamed = distinct(name) > 1 && !sensed;
   const pointOf = pointReader(table.header, columns);
   const byUser = new Map<string, (Point & { atMs: number })[]>();
   readable(sample, (row) => {
     const fix = pointOf(row);
-    if (fix) getOrCreate(byUser, userOf(row), () => []).push({ ...fix, atMs: times.start(row).wallMs });
+    if (fix)
+      getOrCreate(byUser, `${userOf(row)}\n${isNamed ? cellAt(row, name) : ""}`, () => []).push({
+        ...fix,
+        atMs: times.start(row).wallMs,
+      });
   });
   const steps = [...byUser.values()].flatMap((fixes) =>
     fixes
@@ -45,6 +49,7 @@ export function isTrack({ table, columns, times, userOf }: Reading, sample: stri
   const gapMs = median(steps.map(({ ms }) => ms));
   // Visits move from place to place, while a resting phone reports nearly the same position again and again.
   const rests = steps.length >= 5 && steps.filter(({ km }) => km > 0 && km < 0.1).length * 2 > steps.length;
+  if (isNamed) return rests && gapMs <= 5 * MINUTE_MS && steps.length * 2 > sample.length;
   if (sensed) return !(gapMs > HOUR_MS) || rests;
   const onePerson = median(steps.map(({ ms, km }) => (km * HOUR_MS) / ms)) < 1000;
   return (steps.length >= 2 && gapMs <= 5 * MINUTE_MS && onePerson) || (rests && gapMs <= 3 * HOUR_MS);

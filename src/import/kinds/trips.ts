@@ -47,7 +47,7 @@ export function hasTimedEnd(header: string[], sample: string[][]): boolean {
   );
 }
 
-const ROUTE = /^(.+?) (?:to|→|->|>) (.+)$/;
+const ROUTE = /^(.+?)\s(?:to|→|->|>)\s(.+)$/s;
 const CLOCKS = /^\s*(\d\d?:\d\d)\s*(?:[-–]\s*(\d\d?:\d\d)?)?\s*$/;
 const NO_ARRIVAL = leftOut("entries with no arrival at a place");
 
