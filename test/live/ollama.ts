@@ -8,8 +8,13 @@ import pRetry from "p-retry";
 import { freePort } from "../../src/studio/dev-server.ts";
 
 const FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"];
-const CHATML = `{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}<|im_end|>
+/** Ollama learns from the template that a model takes tools, and how it writes a call. */
+const CHATML = `{{ if .Tools }}<|im_start|>system
+You can call these tools:
+{{ range .Tools }}{{ .Function }}
+{{ end }}To call one, write <tool_call>{"name": NAME, "arguments": {...}}</tool_call><|im_end|>
+{{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
 `;
 
