@@ -1,17 +1,24 @@
+import { z } from "zod";
 import { embedderName } from "../memory/reflective-memory.ts";
 import { describeSituation } from "../prompts/zhmf.ts";
 import type { RecalledLesson } from "../src/domain/decisions.ts";
 import type { Lesson, LessonQuery } from "../src/domain/lesson.ts";
-import { presentOf } from "../src/ranker/evidence/present.ts";
+import { queryTimeOf } from "../src/ranker/evidence/query-time.ts";
 import { MIN_SIMILARITY, situationKey } from "../src/ranker/lessons.ts";
-import { TRIP_CONTEXT } from "../src/ranker/zhmf/similar-trips.ts";
 import type { Turn } from "./agent.ts";
-import { occasionOf } from "./briefing.ts";
-import { keeps } from "./options.ts";
+import { occasionOf } from "./prompt-evidence.ts";
+import { TRIP_CONTEXT } from "./zhmf/similar-trips.ts";
+
+export const memoryOptions = z
+  .strictObject({
+    lessons: z.int().min(0).max(10).default(2).describe("How many to recall at each level. With 0 none are written."),
+  })
+  .prefault({});
+export type WithMemory = { memory: z.output<typeof memoryOptions> };
 
 type Key = Pick<LessonQuery, "embedder" | "vector">;
 
-/** The present, followed by any `reflection` on it, in the embedding model's space; else in the keyless one. */
+/** The situation, followed by any `reflection` on it, in the embedding model's space; else in the keyless one. */
 export async function memoryKey(
   level: Lesson["level"],
   { scene, chat }: Pick<Turn, "scene" | "chat">,
@@ -23,15 +30,18 @@ export async function memoryKey(
     const [vector] = (await chat.embed([{ text }])) ?? [];
     if (vector) return { embedder: embedderName(chat.embeddingModel), vector };
   }
-  return situationKey(presentOf(scene), level);
+  return situationKey(queryTimeOf(scene), level);
 }
 
 /** The lessons from the situations most like this one (ZHMF eq. 4). */
-export async function recallLessons(level: Lesson["level"], turn: Turn): Promise<RecalledLesson[]> {
-  const { scene, options } = turn;
-  if (options.memory.lessons === 0 || !keeps(options, "lessons")) return [];
+export async function recallLessons(
+  level: Lesson["level"],
+  turn: Turn<unknown, WithMemory>,
+): Promise<RecalledLesson[]> {
+  const count = turn.options.memory.lessons;
+  if (count === 0) return [];
   const key = await memoryKey(level, turn);
-  const lessons = scene.recall({ level, count: options.memory.lessons, ...key });
+  const lessons = turn.scene.recall({ level, count, ...key });
   // The floor was chosen for the keyless vectors. Embedding models each have a scale of their own.
   return key.embedder.startsWith(embedderName(""))
     ? lessons

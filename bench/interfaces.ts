@@ -109,7 +109,7 @@ export async function timeLibrary({ workspace, questions, nextVisit }: Bench): P
 }
 
 export async function timeHttp({ workspace, questions, nextVisit }: Bench): Promise<Times> {
-  const server = startCli(["serve", "--workspace", workspace, "--port", "0", "--json"]);
+  const server = startCli(["serve", "--no-token", "--workspace", workspace, "--port", "0", "--json"]);
   await until(() => server.stdout !== "" || server.child.exitCode !== null);
   async function call(path: string, body?: object, accept = "application/json") {
     const headers = { accept, "content-type": "application/json" };

@@ -1,6 +1,7 @@
 // Training and decoding times of GNPR-SID under the user-end protocol, beside the paper's (its table 6).
 // Usage: tsx bench/sid.ts NEW-YORK-unsplit.csv
-import { gnprSid } from "../graphs/topologies/gnpr-sid.ts";
+
+import { topologyOf } from "../graphs/topology.ts";
 import { DEFAULT_SEED } from "../src/collections/random.ts";
 import { formatInstant } from "../src/domain/time.ts";
 import { readDataset } from "../src/eval/dataset.ts";
@@ -9,6 +10,8 @@ import { History } from "../src/history/history.ts";
 import { trainSid } from "../src/sid/train-sid.ts";
 import { openReplay } from "../src/workspace/replay.ts";
 import { WorkspaceData } from "../src/workspace/workspace-data.ts";
+
+const gnprSid = topologyOf("gnpr-sid");
 
 const PAPER = { trainingS: 2121, caseMs: 126 };
 const TOP = 20;

@@ -1,99 +1,174 @@
 import { randomUUID } from "node:crypto";
 import { type LangGraphRunnableConfig, Overwrite } from "@langchain/langgraph";
 import type { Agent } from "../agents/agent.ts";
-import { BALLOT_PREFIX } from "../agents/baselines/vote.ts";
-import { execute, type Services } from "../agents/executor.ts";
-import type { AgentOptions } from "../agents/options.ts";
-import type { Ranking } from "../src/domain/decisions.ts";
-import type { Query, QueryInput } from "../src/domain/query.ts";
+import { execute, namesOf, type Services } from "../agents/executor.ts";
+import { type Layers, type Settings, type StepSettings, settingsOf } from "../agents/settings.ts";
+import { merged, picked } from "../src/collections/records.ts";
+import type { Decision } from "../src/domain/blackboard.ts";
+import type { Step, StepName } from "../src/domain/decisions.ts";
+import { WhitherError } from "../src/domain/errors.ts";
+import { type QueryInput, queryInputSchema } from "../src/domain/query.ts";
 import type { Emit } from "../src/domain/trace.ts";
+import { allOf } from "../src/runtime/all-of.ts";
+import { giveWay } from "../src/runtime/give-way.ts";
+import { ballotsFor, filed } from "./ballots.ts";
+import { type RunContext, settingsIn } from "./context.ts";
 import { report } from "./report.ts";
-import type { State } from "./state.ts";
+import { DECISION_SLOTS, type State } from "./state.ts";
+import type { AgentStep, NestedStep } from "./steps.ts";
 
 export type Update = { [Key in keyof State]?: State[Key] | Overwrite<State[Key]> };
-export type Node = (state: State, config: LangGraphRunnableConfig & { context?: RunContext }) => Promise<Update>;
+export type NodeConfig = LangGraphRunnableConfig & { context?: RunContext };
+export type Node = (state: State, config: NodeConfig) => Promise<Update>;
 
-/** What a run's context may hold. None of it is checkpointed. */
-export type RunContext = {
-  /** The input, if the caller has already resolved it. */
-  resolved?: Query;
-  /** Hears the agents' events in place of LangGraph's stream, which costs far more than a call. */
-  onEvent?: Emit | undefined;
-  /** Hears of each ranking with its pool, which is too large for the state. */
-  onRanking?: (ranking: Ranking) => void;
-};
+export const emitterOf = ({ context, writer }: NodeConfig): Emit | undefined => context?.onEvent ?? writer;
+
+const QUESTION = Object.keys(queryInputSchema.shape);
+const DETAILS = QUESTION.filter((field) => field !== "user") as (keyof State)[];
+const nulls = (slots: string[]) => Object.fromEntries(slots.map((slot) => [slot, null]));
+
+/** Empty slots are set too, since LangGraph throws and catches an error at each read of one that never was. */
+const blankState = (slots: string[]) => ({
+  ...nulls([...DETAILS, ...Object.keys(DECISION_SLOTS), ...slots, "prediction"]),
+  round: 0,
+});
 
 /**
- * Studio reuses threads, so a run starts by clearing the last one's question and decisions. Fields that were never
- * given are set too, since LangGraph throws and catches an error at each read of an empty one.
+ * Fixes the query's cutoff. It must run before any agent. Studio reuses threads, so it also clears the last run's
+ * question and decisions, and those in `slots`.
  */
-const NO_QUESTION = { at: null, recent: null, top: null, new: null, asOf: null };
-const NO_DECISIONS = { profile: null, intent: null, plan: null, ranking: null, critique: null, prediction: null };
-
-/** Fixes the query's cutoff. It must run before any agent. */
-export function openNode({ scenes }: Services): Node {
-  return async ({ user, at, recent, top, new: onlyNew, asOf }, { context }) => ({
-    ...NO_QUESTION,
-    ...NO_DECISIONS,
-    query:
-      context?.resolved ?? (await scenes.resolve({ user, at, recent, top, new: onlyNew, asOf } satisfies QueryInput)),
+export function openNode({ scenes }: Services, slots: string[] = []): Node {
+  const blank = blankState(slots);
+  return async (state, { context }) => ({
+    ...blank,
+    query: context?.resolved ?? (await scenes.resolve(picked(state, QUESTION) as QueryInput)),
+    ballots: new Overwrite([]),
     notes: new Overwrite({}),
     steps: new Overwrite([]),
   });
 }
 
-export function agentNode(agent: Agent, options: AgentOptions, services: Services): Node {
-  return async ({ query, profile, intent, plan, ranking, critique, notes }, { writer, signal, context }) => {
-    await services.prepare?.(agent.name);
-    const board = { profile, intent, plan, ranking, critique, notes };
-    const turn = { scene: services.scenes.open(query), board, options };
-    const emit = context?.onEvent ?? writer ?? (() => {});
-    const { decision, step } = await execute(agent, turn, { services, signal, emit });
-    if (!decision.ranking) return { ...decision, steps: [step] };
-    context?.onRanking?.(decision.ranking);
-    const { pool: _, ...kept } = decision.ranking;
-    return { ...decision, ranking: kept, steps: [step] };
+/** The decisions so far answer the question as it was opened, so they cannot serve another. */
+function checkQuestion(state: State): void {
+  const edited = state.user !== state.query.user ? "user" : DETAILS.find((field) => state[field] != null);
+  if (edited === undefined) return;
+  const cause = `"${edited}" was edited after the run had started, and the earlier steps answered the old question.`;
+  throw new WhitherError("invalid-input", cause, "Start a new run with that input.");
+}
+
+type Shape = Pick<AgentStep, "needs" | "samples" | "votes">;
+type Answer = { decision: Decision; steps: Step[] };
+
+/** Runs a step once for each sample, and files what each decided. */
+async function answered(
+  { needs, samples, votes }: Shape,
+  id: string,
+  state: State,
+  answer: (sample: number | undefined) => Promise<Answer>,
+): Promise<Update> {
+  const indexes = samples > 1 ? [...Array(samples).keys()] : [undefined];
+  const answers = await allOf(indexes.map(answer));
+  const update: Partial<State> = { steps: answers.flatMap(({ steps }) => steps) };
+  for (const [at, { decision }] of answers.entries()) {
+    const { ranking, notes, ...rest } = decision;
+    const { ballots = [], ...standing } = ranking
+      ? filed(ranking, state, { id, sample: indexes[at], needs }, votes)
+      : {};
+    Object.assign(update, picked(rest, Object.keys(rest)), standing);
+    if (notes) update.notes = { ...update.notes, ...notes };
+    if (ballots.length > 0) update.ballots = [...(update.ballots ?? []), ...ballots];
+  }
+  return update;
+}
+
+/** The node of an agent's step. A hand-wired one has no name of its own, and goes by its node's. */
+export function stepNode(step: Shape & { agent: Agent; layers: Layers; name?: StepName }, services: Services): Node {
+  const { agent, needs, layers } = step;
+  const reads = [...agent.needs, ...agent.uses];
+  let usual: StepSettings | undefined;
+  return async (state, config) => {
+    checkQuestion(state);
+    await giveWay();
+    const name = step.name ?? { id: String(config.metadata?.langgraph_node ?? agent.name), agent: agent.name };
+    const emit = emitterOf(config);
+    const board: Record<string, unknown> = Object.fromEntries(
+      reads.map((slot) => [slot, Reflect.get(state, slot) ?? null]),
+    );
+    const ballots = reads.includes("ballots") ? ballotsFor(state, { id: name.id, needs }) : undefined;
+    if (ballots) board.ballots = ballots;
+    const missing = needs.find((slot) => board[slot] === null || (slot === "ballots" && ballots?.length === 0));
+    if (missing) {
+      emit?.({ type: "skipped", ...name, reason: `it needs "${missing}", which no step has written` });
+      return {};
+    }
+
+    const run = settingsIn(config.context);
+    usual ??= settingsOf(agent, namesOf(name), layers);
+    const settings = run ? settingsOf(agent, namesOf(name), { ...layers, run }) : usual;
+    const call = {
+      settings,
+      scene: services.scenes.open(state.query),
+      services,
+      emit,
+      config,
+      mentions: config.context?.mentions,
+    };
+    return answered(step, name.id, state, async (own) => {
+      const outer = config.context?.sample;
+      const sample = outer === undefined ? own : outer * step.samples + (own ?? 0);
+      const done = await execute(agent, board, { ...call, name: sample === undefined ? name : { ...name, sample } });
+      return { decision: done.decision, steps: [done.step] };
+    });
   };
 }
 
-/** Files a selector's ranking in the notes, for a vote to count. */
-export function asBallot(voter: string, node: Node): Node {
+/**
+ * An agent as a node of a hand-wired graph. `topology` gives its options, such as `topologyOf("full")`. Selectors that
+ * run side by side need `votes`, and a `vote` after them.
+ *
+ * @example
+ * graph.addNode("quick", agentNode(locationSelector, topologyOf("full"), services, { votes: true }));
+ */
+export function agentNode(
+  agent: Agent,
+  topology: Settings,
+  services: Services,
+  { options, votes = false, samples = 1 }: { options?: Settings; votes?: boolean; samples?: number } = {},
+): Node {
+  const layers = { topology: merged(topology, services.changes), step: options };
+  return stepNode({ agent, needs: agent.needs, layers, samples, votes: votes || samples > 1 }, services);
+}
+
+/** The node of a nested topology, whose compiled graph is `subgraph`. */
+export function nestedNode(
+  step: NestedStep,
+  subgraph: { invoke(input: never, config: NodeConfig): Promise<unknown> },
+  slots: string[],
+): Node {
+  const blank = blankState(slots);
   return async (state, config) => {
-    const { ranking, ...update } = (await node(state, config)) as Partial<State>;
-    return ranking ? { ...update, notes: { ...update.notes, [BALLOT_PREFIX + voter]: ranking.places } } : update;
+    checkQuestion(state);
+    const input = { ...blank, ...picked(state, ["user", "query", ...step.uses]) };
+    return answered(step, step.id, state, async (own) => {
+      const outer = config.context?.sample;
+      const sample = outer === undefined ? own : outer * step.samples + (own ?? 0);
+      const end = (await subgraph.invoke(input as never, {
+        ...config,
+        context: { ...config.context, sample },
+      })) as State;
+      const written = step.writes.filter((slot) => Reflect.get(end, slot) !== null);
+      return { decision: picked(end, written), steps: end.steps };
+    });
   };
 }
 
 /** Writes the prediction. It must run after the last agent. */
 export function reportNode(topology: string, { scenes }: Services): Node {
   return async (state, { configurable, writer }) => {
+    checkQuestion(state);
     const id = configurable?.thread_id ?? randomUUID();
     const prediction = report(scenes.open(state.query), state, { id, topology, steps: state.steps });
     writer?.({ type: "prediction", prediction });
     return { prediction };
-  };
-}
-
-function applied(state: State, { notes, steps, ...rest }: Update): State {
-  return {
-    ...state,
-    ...(rest as Partial<State>),
-    notes: notes instanceof Overwrite ? notes.value : { ...state.notes, ...notes },
-    steps: steps instanceof Overwrite ? steps.value : [...state.steps, ...(steps ?? [])],
-  };
-}
-
-/**
- * Runs two nodes as one, the second only if `goesOn`. A LangGraph step costs about as much as an agent, so opening
- * and reporting share a step with their neighbours.
- */
-export function fused(first: Node, second: Node, goesOn: (state: State) => boolean = () => true): Node {
-  return async (state, config) => {
-    const update = await first(state, config);
-    const between = applied(state, update);
-    if (!goesOn(between)) return update;
-    const next = await second(between, config);
-    const { notes, steps } = applied(between, next);
-    return { ...update, ...next, notes: new Overwrite(notes), steps: new Overwrite(steps) };
   };
 }

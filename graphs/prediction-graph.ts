@@ -1,26 +1,24 @@
 import { type BaseCheckpointSaver, END, START, StateGraph } from "@langchain/langgraph";
 import { z } from "zod";
 import type { Services } from "../agents/executor.ts";
+import { changesTo } from "../src/collections/records.ts";
 import { queryInputSchema } from "../src/domain/query.ts";
-import { untraced } from "../src/tracing/untraced.ts";
-import { agentNode, asBallot, fused, type Node, openNode, reportNode } from "./nodes.ts";
-import { plain, unchecked } from "./sealed.ts";
-import { outputSchema, type State, stateSchema } from "./state.ts";
-import type { Topology } from "./topology.ts";
-import { findAgent, isPoll, OPEN, REPORT, stagesOf } from "./wiring.ts";
+import { traceOnRequest } from "../src/tracing/on-request.ts";
+import { contextSchemaOf, type RunContext } from "./context.ts";
+import { type Node, nestedNode, openNode, reportNode, stepNode } from "./nodes.ts";
+import { DEFAULT_OPTIONS } from "./options.ts";
+import { layoutOf, routeFrom } from "./routes.ts";
+import { outputSchema, stateSchema } from "./state.ts";
+import { agentStepsIn, ownAgentsOf, type Step } from "./steps.ts";
+import { resolvedSteps, topologyOf } from "./topology.ts";
+import { MAX_ROUNDS, optionsOf, type Topology, type TopologyChoice } from "./topology-schema.ts";
+import { OPEN, REPORT } from "./wiring.ts";
 
 export interface GraphOptions {
   checkpointer?: BaseCheckpointSaver;
   /** A question that works, to fill Studio's form. */
   example?: { user: string; at?: string };
-  /**
-   * Says that nobody edits the state from outside, as Studio does. If no agent is the user's own either, the graph
-   * takes the savings of sealed.ts.
-   */
-  sealed?: boolean;
 }
-
-const DEFAULT_RECURSION_LIMIT = 25;
 
 function inputSchemaWith(example: GraphOptions["example"]) {
   const { user, at, ...rest } = queryInputSchema.shape;
@@ -29,60 +27,89 @@ function inputSchemaWith(example: GraphOptions["example"]) {
   return z.object({ user: user.default(example.user), at: at.meta({ ...at.meta(), default: example.at }), ...rest });
 }
 
-/** The graph keeps the count itself, so a critic of the user's own cannot loop for ever. */
-function goesBack({ loop, critique: { retries } }: Topology, name: string, { critique, steps }: State): boolean {
-  if (name !== loop?.from || critique?.verdict !== "retry") return false;
-  return steps.filter(({ agent }) => agent === name).length <= retries;
+/** Nodes are named by users, so the builder's tracking of their names in its type is of no use. */
+type Builder = Pick<StateGraph<typeof stateSchema, unknown, unknown, string>, "addEdge"> & {
+  addNode(id: string, node: Node, options?: object): unknown;
+  addConditionalEdges(id: string, choose: unknown, edges: Record<string, string>): unknown;
+};
+
+interface Build {
+  services: Services;
+  state: typeof stateSchema;
+  /** The names of the agents' own slots. */
+  slots: string[];
 }
 
-/** The nodes by stage. Opening and reporting get a step of their own only where they cannot share one. */
-function nodesOf(topology: Topology, services: Services): [name: string, node: Node][][] {
-  const stages = stagesOf(topology).map((names) => {
-    const agents = names.map((name) => findAgent(topology, name)!);
-    return agents.map((agent): [string, Node] => {
-      const node = agentNode(agent, topology, services);
-      return [agent.name, isPoll(agents) ? asBallot(agent.name, node) : node];
-    });
-  });
-  const [first, ...beside] = stages[0]!;
-  if (beside.length > 0 || first![0] === topology.loop?.to) stages.unshift([[OPEN, openNode(services)]]);
-  else first![1] = fused(openNode(services), first![1]);
-  const [last, ...alongside] = stages.at(-1)!;
-  const report = reportNode(topology.name, services);
-  if (alongside.length > 0) stages.push([[REPORT, report]]);
-  else last![1] = fused(last![1], report, (state) => !goesBack(topology, last![0], state));
-  return stages;
+/** Adds one node for each step, between two that are there already. It returns how many supersteps a run can take. */
+function addSteps(
+  graph: Builder,
+  topology: Topology,
+  steps: Step[],
+  [first, last]: [string, string],
+  build: Build,
+): number {
+  const { services, state, slots } = build;
+  const layout = layoutOf(topology, steps, first, last);
+  for (const [at, stage] of layout.stages.slice(0, -1).entries()) {
+    for (const { id } of at > 0 ? stage : []) {
+      const step = steps.find((one) => one.id === id);
+      let node: Node = async () => ({});
+      let subgraphs: unknown[] | undefined;
+      if (step && "agent" in step) node = stepNode(step, services);
+      else if (step) {
+        const inner = new StateGraph(state);
+        const recursionLimit = addSteps(inner as unknown as Builder, step.topology, step.steps, [START, END], build);
+        const subgraph = inner.compile({ name: step.topology.name });
+        node = nestedNode(
+          step,
+          { invoke: (input, config) => subgraph.invoke(input, { ...config, recursionLimit }) },
+          slots,
+        );
+        subgraphs = [subgraph];
+      }
+      const counting: Node = async (held, config) => ({ ...(await node(held, config)), round: held.round + 1 });
+      graph.addNode(id, at === layout.loop?.from ? counting : node, { subgraphs });
+    }
+    const route = routeFrom(at, layout, topology, steps, services.scenes);
+    for (const { id } of stage) {
+      if (Array.isArray(route)) for (const next of route) graph.addEdge(id, next);
+      else graph.addConditionalEdges(id, route.choose, route.edges);
+    }
+  }
+  return layout.stages.length * (layout.loop ? MAX_ROUNDS : 1) + 1;
 }
+
+function compile(topology: Topology, services: Services, { checkpointer, example }: GraphOptions) {
+  const { name, description } = topology;
+  const steps = resolvedSteps(topology);
+  const own = ownAgentsOf(topology).flatMap(({ slots }) => Object.entries(slots));
+  const ownShape = Object.fromEntries(own.map(([slot, schema]) => [slot, schema.nullable()]));
+  const state = (own.length > 0 ? stateSchema.extend(ownShape) : stateSchema) as typeof stateSchema;
+  const slots = Object.keys(ownShape);
+  const context = contextSchemaOf(agentStepsIn(steps)) as unknown as z.ZodObject & z.ZodType<RunContext>;
+  const graph = new StateGraph({ state, input: inputSchemaWith(example), output: outputSchema, context });
+  const builder = graph as unknown as Builder;
+  builder.addNode(OPEN, openNode(services, slots));
+  builder.addEdge(START, OPEN);
+  const recursionLimit = addSteps(builder, topology, steps, [OPEN, REPORT], { services, state, slots });
+  builder.addNode(REPORT, reportNode(name, services));
+  builder.addEdge(REPORT, END);
+  return graph.compile({ name, description, checkpointer }).withConfig({ recursionLimit });
+}
+
+export type PredictionGraph = ReturnType<typeof compile>;
 
 /** Compiles a topology. Every way of asking for a prediction runs this graph. */
-export function buildPredictionGraph(topology: Topology, services: Services, options: GraphOptions = {}) {
-  const { name, description, loop } = topology;
-  const nodes = nodesOf(topology, services);
-  const stages = nodes.map((stage) => stage.map(([node]) => node));
-  const isTrusted = options.sealed && topology.agents.length === 0;
-  const state = isTrusted ? unchecked(stateSchema) : stateSchema;
-  const graph = new StateGraph({ state, input: inputSchemaWith(options.example), output: outputSchema })
-    .addNode(nodes.flat().map(([name, node]): [string, Node] => [name, isTrusted ? plain(node) : node]))
-    .addEdge(START, stages[0]![0]!);
-
-  for (const [at, stage] of stages.entries()) {
-    const next = stages[at + 1] ?? [END];
-    if (stage[0] !== loop?.from || !loop) {
-      for (const target of next) graph.addEdge(stage.length > 1 ? stage : stage[0]!, target);
-      continue;
-    }
-    const labelled = (verdict: string, targets: string[]) =>
-      Object.fromEntries(targets.map((target) => [targets.length > 1 ? `${verdict} ${target}` : verdict, target]));
-    const retry = labelled("retry", stages.find((names) => names.includes(loop.to))!);
-    const accept = labelled("accept", next);
-    const route = plain(async (state: State) => Object.keys(goesBack(topology, loop.from, state) ? retry : accept));
-    graph.addConditionalEdges(loop.from, route, { ...retry, ...accept });
-  }
-
-  const compiled = graph.compile({ name, description, checkpointer: options.checkpointer });
-  const back = loop ? stages.findIndex((names) => names.includes(loop.to)) : stages.length;
-  const recursionLimit = stages.length + (stages.length - back) * topology.critique.retries + 1;
-  return untraced(recursionLimit > DEFAULT_RECURSION_LIMIT ? compiled.withConfig({ recursionLimit }) : compiled);
+export function buildPredictionGraph(
+  choice: TopologyChoice,
+  services: Services,
+  options: GraphOptions = {},
+): PredictionGraph {
+  const topology = topologyOf(choice);
+  const { graph, name, description } = topology;
+  if (!graph) return traceOnRequest(compile(topology, services, options), services.tracing);
+  // A hand-wired graph gives its agents their options itself, so what the topology changes travels with the services.
+  const changes = changesTo(DEFAULT_OPTIONS, optionsOf(topology));
+  const compiled = graph({ ...services, changes }).compile({ name, description, checkpointer: options.checkpointer });
+  return traceOnRequest(compiled as PredictionGraph, services.tracing);
 }
-
-export type PredictionGraph = ReturnType<typeof buildPredictionGraph>;

@@ -46,7 +46,7 @@ export function report(
     if (place && !listed.has(id)) listed.set(id, { id, ...detailsOf(place), probability, reasons });
   }
   const places = [...listed.values()].slice(0, query.top);
-  const intention = board.intent ?? impliedIntention(places, scene);
+  const { fromHistory: _, ...intention } = board.intent ?? impliedIntention(places, scene);
   const historyLength = view.visitsBy(query.user).length;
   return {
     id: run.id,
@@ -62,6 +62,10 @@ export function report(
     elsewhereProbability: leftOver(places),
     lessons: [...(board.plan?.lessons ?? []), ...(board.ranking?.lessons ?? [])],
     steps: run.steps,
-    notices: [...noticesFor(scene, historyLength), ...new Set(run.steps.flatMap(({ notice }) => notice ?? []))],
+    notices: [
+      ...(board.ranking ? [] : ["Every step that ranks places was skipped."]),
+      ...noticesFor(scene, historyLength),
+      ...new Set(run.steps.flatMap(({ notice }) => notice ?? [])),
+    ],
   };
 }

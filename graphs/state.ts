@@ -1,6 +1,9 @@
 import { withLangGraph } from "@langchain/langgraph/zod";
 import { z } from "zod";
 import {
+  type Ballot,
+  ballotSchema,
+  candidatesSchema,
   critiqueSchema,
   intentionSchema,
   planSchema,
@@ -11,21 +14,30 @@ import {
 } from "../src/domain/decisions.ts";
 import { predictionSchema } from "../src/domain/prediction.ts";
 import { type Query, queryInputSchema } from "../src/domain/query.ts";
+import { withBallots } from "./ballots.ts";
 
 type Notes = Record<string, unknown>;
 
 export const outputSchema = z.object({ prediction: predictionSchema.nullable() });
+
+/** The slots that hold one agent's decision. Each can be edited while the run is paused. */
+export const DECISION_SLOTS = {
+  profile: profileSchema.nullable(),
+  intent: intentionSchema.nullable(),
+  plan: planSchema.nullable(),
+  candidates: candidatesSchema.nullable().describe("The ids of the places that the selector scores."),
+  ranking: rankingSchema.nullable(),
+  critique: critiqueSchema.nullable(),
+};
 
 /** The question and the decisions, as plain JSON. Evidence is gathered from the view and never enters the state. */
 export const stateSchema = z.object({
   ...queryInputSchema.partial().shape,
   // z.custom has no JSON Schema, and without one Studio shows no form.
   query: (z.unknown() as z.ZodType<Query>).describe("The question with its times settled."),
-  profile: profileSchema.nullable(),
-  intent: intentionSchema.nullable().describe("Edit this while the run is paused to steer the rest."),
-  plan: planSchema.nullable(),
-  ranking: rankingSchema.nullable(),
-  critique: critiqueSchema.nullable(),
+  ...DECISION_SLOTS,
+  // Steps that run side by side can all write to these three.
+  ballots: withLangGraph(z.array(ballotSchema), { reducer: { fn: withBallots }, default: (): Ballot[] => [] }),
   notes: withLangGraph(z.record(z.string(), z.unknown()), {
     reducer: { fn: (notes: Notes, added: Notes) => ({ ...notes, ...added }) },
     default: (): Notes => ({}),
@@ -34,6 +46,7 @@ export const stateSchema = z.object({
     reducer: { fn: (steps: Step[], added: Step[]) => [...steps, ...added] },
     default: (): Step[] => [],
   }),
+  round: z.int().describe("How often the topology's loop has come to its end."),
   ...outputSchema.shape,
 });
 

@@ -1,96 +1,91 @@
-import { z } from "zod";
-import type { Agent } from "../agents/agent.ts";
-import { agentOptionsSchema } from "../agents/options.ts";
+import { ABLATIONS } from "../agents/ablations.ts";
+import { isRecord } from "../src/collections/records.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
 import { parseInput, WhitherError } from "../src/domain/errors.ts";
-import { wiringFaults } from "./wiring.ts";
+import { extended } from "./extension.ts";
+import { optionsSchemaWith } from "./options.ts";
+import { agentFaults, settingFaults } from "./setting-faults.ts";
+import { ownAgentsOf, type Step, stepsOf } from "./steps.ts";
+import { BUILT_IN } from "./topologies/built-in.ts";
+import {
+  type GraphFactory,
+  idOf,
+  optionsOf,
+  structureSchema,
+  type Topology,
+  type TopologyChoice,
+  type TopologyInput,
+} from "./topology-schema.ts";
+import { namingFaults, wiringFaults } from "./wiring.ts";
 
-export { findAgent } from "./wiring.ts";
+export type { GraphFactory, Topology, TopologyChoice, TopologyInput };
 
-const isAgent = (value: unknown) =>
-  isRecord(value) && typeof value.local === "function" && [value.needs, value.uses, value.writes].every(Array.isArray);
+const defined = new Map<string, Topology>();
+/** A topology can also be made by spreading another, or by another copy of this library. */
+const checked = new WeakMap<GraphFactory | Topology, Topology>();
+const resolved = new WeakMap<Topology, Step[]>();
 
-const topologySchema = agentOptionsSchema
-  .extend({
-    name: z.string().min(1).max(200),
-    description: z.string().default(""),
-    steps: z.array(z.string()).min(1).describe("Agents by name, in the order in which they run."),
-    parallel: z
-      .array(z.array(z.string()).min(2))
-      .default([])
-      .describe("Groups of neighbouring steps that run at once."),
-    loop: z
-      .strictObject({ from: z.string(), to: z.string() })
-      .nullable()
-      .default(null)
-      .describe("Where a critique sends the run back. `critique.retries` bounds it."),
-    fit: z.boolean().default(true).describe("False if no agent uses the local engine, so `eval` need not fit it."),
-    agents: z
-      .array(z.custom<Agent>(isAgent, "expected an agent made by defineAgent, in a TypeScript file"))
-      .default([])
-      .describe("Agents of your own, which `steps` can name."),
-  })
-  .superRefine((topology, context) => {
-    for (const fault of wiringFaults(topology)) context.addIssue(fault);
-  });
-
-export type Topology = z.output<typeof topologySchema>;
-type Fields = z.input<typeof topologySchema>;
-
-export type TopologyInput =
-  | Fields
-  | (Partial<Fields> & {
-      name: string;
-      /** Whatever is left unsaid comes from this one. Options merge key by key. */
-      extends: Topology;
-      /** Steps of the extended topology to leave out, with any loop that they are an end of. */
-      without?: string[];
-    });
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+/** A built-in topology by name, a hand-wired graph as a topology, or the topology itself. */
+export function topologyOf(choice: TopologyChoice = "full"): Topology {
+  if (typeof choice === "function") {
+    return getOrCreate(checked, choice, () => defineTopology({ name: choice.name || "hand-wired", graph: choice }));
+  }
+  if (typeof choice !== "string") return getOrCreate(checked, choice, () => defineTopology(choice));
+  const data = BUILT_IN.find(({ name }) => name === choice);
+  if (data) return getOrCreate(defined, choice, () => defineTopology(data));
+  const names = BUILT_IN.map(({ name }) => name).join(", ");
+  throw new WhitherError("invalid-topology", `There is no topology named "${choice}".`, `Choose one of: ${names}.`);
 }
 
-/** Records merge key by key; anything else is replaced. */
-export function merged(base: unknown, change: unknown): unknown {
-  if (!isRecord(base) || !isRecord(change)) return change === undefined ? base : change;
-  const keys = [...new Set([...Object.keys(base), ...Object.keys(change)])];
-  return Object.fromEntries(keys.map((key) => [key, merged(base[key], change[key])]));
+/** A topology's steps with their agents and settings, nested ones included. */
+export function resolvedSteps(topology: Topology): Step[] {
+  return getOrCreate(resolved, topology, () => stepsOf(topology, topologyOf));
 }
 
-function flattened(input: TopologyInput, subject: string): unknown {
-  if (!("extends" in input)) return input;
-  const { extends: base, without: given, ...change } = input;
-  const cut = z.object({
-    extends: z.custom(isRecord, 'expected a topology, such as topologyOf("full")'),
-    without: z.array(z.enum(base?.steps ?? [])).default([]),
-    steps: z.array(z.string()).optional(),
-    agents: z.array(z.unknown()).default([]),
-  });
-  const { without, steps = base.steps, agents } = parseInput(cut, input, subject, "invalid-topology");
-  const stays = (name: string) => steps.includes(name) && !without.includes(name);
-  const inherited = {
-    ...base,
-    description: `Extends ${base.name}${without.length > 0 ? `, without ${without.join(", ")}` : ""}.`,
-    parallel: base.parallel.map((group) => group.filter(stays)).filter((group) => group.length > 1),
-    loop: base.loop && stays(base.loop.from) && stays(base.loop.to) ? base.loop : null,
-  };
-  return merged(inherited, { ...change, steps: steps.filter(stays), agents: [...agents, ...base.agents] });
+function withAblation(structure: Topology, subject: string): Record<string, unknown> {
+  const { ablation, description, steps } = structure;
+  if (!ablation) return structure;
+  const { without = [], ...options }: { without?: string[]; [option: string]: unknown } = ABLATIONS[ablation];
+  const present = without.filter((id) => steps.some((step) => idOf(step) === id));
+  return extended(structure, { ...options, description, without: present }, subject);
 }
 
 /**
  * Validates a topology against what each of its agents reads and writes, and fills in the default options.
  *
  * @example
- * const direct = defineTopology({ name: "direct", steps: ["intention", "location-selector"] });
- * const hasty = defineTopology({ name: "hasty", extends: topologyOf("full"), without: ["reflector"] });
+ * const hasty = defineTopology({ name: "hasty", extends: "full", without: ["reflector"] });
+ * const gate = defineTopology({
+ *   name: "gate",
+ *   steps: ["markov", { id: "deep", topology: "full", when: { confidence: { below: 0.4 } } }],
+ * });
  */
 export function defineTopology(input: TopologyInput): Topology {
   const subject = input.name === undefined ? "The topology" : `The topology "${input.name}"`;
-  const fields = flattened(input, subject) as Fields;
-  const { loop, critique } = fields;
-  if (loop && critique?.retries !== undefined && !Number.isFinite(critique.retries)) {
-    const cause = `${subject} is not valid (the loop from "${loop.from}" to "${loop.to}" is unbounded).`;
-    throw new WhitherError("invalid-topology", cause, 'Set "critique.retries" to a whole number.');
-  }
-  return parseInput(topologySchema, fields, subject, "invalid-topology");
+  const refuse = (faults: Iterable<string>) => {
+    const all = [...faults].join("; ");
+    if (all)
+      throw new WhitherError("invalid-topology", `${subject} is not valid (${all}).`, "Correct it and try again.");
+  };
+  const { extends: base, ...change } = input;
+  const given =
+    base === undefined
+      ? { ...(change.graph && { steps: [] }), ...change }
+      : extended(topologyOf(base), change, subject);
+  const shape = parseInput(structureSchema, given, subject, "invalid-topology");
+  const steps = shape.steps.map((step) =>
+    isRecord(step) && typeof (step.topology ?? "") !== "string"
+      ? { ...step, topology: topologyOf(step.topology as Topology) }
+      : step,
+  );
+  const fields = withAblation({ ...given, ...shape, steps } as Topology, subject) as Topology;
+
+  const own = ownAgentsOf(fields);
+  refuse(agentFaults(own));
+  refuse(namingFaults(fields, own));
+  const topology = { ...fields, ...parseInput(optionsSchemaWith(own), optionsOf(fields), subject, "invalid-topology") };
+  refuse(topology.graph ? [] : wiringFaults(topology, resolvedSteps(topology)));
+  refuse(settingFaults(topology, resolvedSteps(topology), own));
+  checked.set(topology, topology);
+  return topology;
 }

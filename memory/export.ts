@@ -1,10 +1,11 @@
-import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import hnswlib from "hnswlib-node";
 import { DEFAULT_SEED } from "../src/collections/random.ts";
-import { WhitherError } from "../src/domain/errors.ts";
 import type { Lesson } from "../src/domain/lesson.ts";
 import { formatInstant } from "../src/domain/time.ts";
+import type { OutputKind } from "../src/output/target.ts";
+import { writeOutputFolder } from "../src/output/write.ts";
 
 /** Activity lessons stay anonymous and undated outside the workspace too. */
 function documentOf({ text, level, predicted, actual, surprise, embedder, user, atMs }: Lesson) {
@@ -12,12 +13,13 @@ function documentOf({ text, level, predicted, actual, surprise, embedder, user, 
   return { pageContent: text, metadata: { level, predicted, actual, surprise, embedder, ...owner } };
 }
 
+const MEMORY_EXPORT: OutputKind = {
+  name: "an export of lessons",
+  opening: /^\[\["0",\{"pageContent":.*?"metadata":\{"level":"\w+","predicted":/,
+};
+
 /** Writes lessons of one vector space as the three files that @langchain/community's `HNSWLib.load` reads. */
-export async function writeHnswFolder(lessons: Lesson[], folder: string): Promise<void> {
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  if ((await readdir(folder)).length > 0) {
-    throw new WhitherError("invalid-input", `The folder ${folder} is not empty.`, "Name a new or empty one.");
-  }
+export async function writeHnswFolder(lessons: Lesson[], folder: string, overwrite?: boolean): Promise<void> {
   const args = { space: "cosine", numDimensions: lessons[0]!.vector.length } as const;
   const index = new hnswlib.HierarchicalNSW(args.space, args.numDimensions);
   index.initIndex({ maxElements: lessons.length, randomSeed: DEFAULT_SEED });
@@ -25,7 +27,10 @@ export async function writeHnswFolder(lessons: Lesson[], folder: string): Promis
 
   const documents = lessons.map((lesson, label) => [String(label), documentOf(lesson)]);
   const files = { "args.json": JSON.stringify(args), "docstore.json": JSON.stringify(documents), "hnswlib.index": "" };
-  // hnswlib says nothing when it cannot write, so its file is made here first, and with the others' permissions.
-  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text, { mode: 0o600 });
-  await index.writeIndex(join(folder, "hnswlib.index"));
+  const write = async (draft: string) => {
+    // hnswlib says nothing when it cannot write, so its file is made here first, and with the others' permissions.
+    for (const [name, text] of Object.entries(files)) await writeFile(join(draft, name), text, { mode: 0o600 });
+    await index.writeIndex(join(draft, "hnswlib.index"));
+  };
+  await writeOutputFolder(folder, write, { kind: MEMORY_EXPORT, marker: "docstore.json", overwrite });
 }

@@ -10,6 +10,14 @@ export interface PromptOverride {
   user?: string | undefined;
 }
 
+/** A pure function from evidence to a prompt, which a topology can reword by its name. */
+export interface PromptDefinition<Evidence, T> {
+  name: string;
+  instructions: string;
+  overrideSchema: z.ZodType<PromptOverride>;
+  write(evidence: Evidence, override?: PromptOverride): Prompt<T>;
+}
+
 interface Definition<Evidence, T> {
   name: string;
   instructions: string;
@@ -19,13 +27,14 @@ interface Definition<Evidence, T> {
 }
 
 /**
- * A pure function from evidence to a prompt. An override replaces the instructions, or lays out the sections by
+ * Declares a prompt. An override replaces the instructions, or lays out the sections by
  * `{{name}}`; the reply's form is always added, since the code that reads it cannot change.
  *
  * @example
  * intentionPrompt.write(evidence, { system: "You study commuters." });
  */
-export function definePrompt<Evidence, T>({ name, instructions, sections, reply }: Definition<Evidence, T>) {
+export function definePrompt<Evidence, T>(definition: Definition<Evidence, T>): PromptDefinition<Evidence, T> {
+  const { name, instructions, sections, reply } = definition;
   const names = Object.keys(sections);
   const template = z
     .string()
@@ -34,8 +43,10 @@ export function definePrompt<Evidence, T>({ name, instructions, sections, reply 
       `expected only these placeholders: ${names.map((section) => `{{${section}}}`).join(", ")}`,
     );
   return {
-    overrideSchema: z.strictObject({ system: z.string().optional(), user: template.optional() }).optional(),
-    write(evidence: Evidence, override: PromptOverride = {}): Prompt<T> {
+    name,
+    instructions,
+    overrideSchema: z.strictObject({ system: z.string().optional(), user: template.optional() }),
+    write(evidence, override = {}) {
       const { form, schema, maxTokens, read } = reply(evidence);
       const body =
         override.user?.replace(PLACEHOLDER, (_, section: string) => sections[section]![1](evidence) ?? "") ??

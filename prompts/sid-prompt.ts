@@ -2,7 +2,6 @@ import { formatInstant, MINUTE_MS, type Moment } from "../src/domain/time.ts";
 import type { Stop } from "../src/domain/view.ts";
 
 export interface SidEvidence {
-  user: string;
   /** The user's visits, oldest first. */
   stops: readonly Stop[];
   /** How many of them come before the visit asked for. Fewer than all makes the task a fill-in-the-blank. */
@@ -28,7 +27,7 @@ function wallClock({ atMs, offsetMin }: Moment): string {
  * The prompt of GNPR-SID section 4.2. The fine-tuning set and the live call both come from here, because a tuned
  * model does well only on the very format that it was shown.
  */
-export function sidPrompt({ user, stops, before, at, idOf, time }: SidEvidence): {
+export function sidPrompt({ stops, before, at, idOf, time }: SidEvidence): {
   instruction: string;
   input: string;
 } {
@@ -36,6 +35,6 @@ export function sidPrompt({ user, stops, before, at, idOf, time }: SidEvidence):
   const lines = stops.map((stop) => line(stop, idOf(stop))).toSpliced(before, 0, line(at, "?"));
   return {
     instruction: before < stops.length ? BLANK : NEXT,
-    input: [`Visits by user ${JSON.stringify(user)}:`, ...lines].join("\n"),
+    input: ["Visits by one person:", ...lines].join("\n"),
   };
 }

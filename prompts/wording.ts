@@ -35,6 +35,13 @@ export function shortClock(moment: Moment): string {
   return formatClock(moment).replace(/(?<=^...)\w+/, "");
 }
 
+const dateOf = (moment: Moment) => formatInstant(localDay(moment) * DAY_MS).slice(0, 10);
+
+/** "2012-12-21 Fri 08:29". */
+export function datedClock(moment: Moment): string {
+  return `${dateOf(moment)} ${shortClock(moment)}`;
+}
+
 export function describeVisits(stops: readonly Stop[], candidates?: readonly Place[]): string {
   return stops.map((stop) => `${shortClock(stop)} ${describePlace(stop.place, candidates)}`).join("; ");
 }
@@ -55,7 +62,7 @@ export interface Occasion {
 
 export function describeOccasion({ target, last }: Occasion): string {
   if (!target) return "not known";
-  const clock = `${formatInstant(localDay(target) * DAY_MS).slice(0, 10)}, ${formatClock(target)}`;
+  const clock = `${dateOf(target)}, ${formatClock(target)}`;
   return last ? `${clock}, ${((24 * (target.atMs - last.atMs)) / DAY_MS).toFixed(1)} h after the last visit` : clock;
 }
 
@@ -68,6 +75,11 @@ export function listCandidates(places: readonly Place[], { last }: Occasion, not
       .join(" ");
   });
   return `\n${lines.join("\n")}`;
+}
+
+/** One numbered line for each place, as `rankedReply` expects them to have been shown. */
+export function listPlaces(places: readonly Place[]): string {
+  return listCandidates(places, { target: null, last: undefined }, () => "");
 }
 
 export function listCategories(categories: readonly string[]): string {

@@ -82,8 +82,6 @@ export interface LocationEvidence extends Occasion {
   count: number;
 }
 
-const PLANNED_SHOWN = 5;
-
 /** A candidate is listed once in full, and is a bare number everywhere else. */
 const mention = (candidates: Place[]) => (place: Place) =>
   candidates.includes(place) ? `#${candidates.indexOf(place) + 1}` : describePlace(place);
@@ -110,7 +108,7 @@ export const locationPrompt = definePrompt<LocationEvidence, Place[]>({
           ? undefined
           : `${lastKm.map((km) => km.toFixed(1)).join(", ")} (median ${medianKm.toFixed(1)})`,
     ],
-    planned: ["Likeliest categories", ({ planned }) => listQuoted(planned.slice(0, PLANNED_SHOWN))],
+    planned: ["Likeliest categories", ({ planned }) => listQuoted(planned)],
     lessons: ["Lessons from earlier misses", ({ lessons }) => listLines(lessons.map(quoteProse))],
     time: ["Time of the next visit", describeOccasion],
   },
@@ -140,7 +138,10 @@ export const activityLessonPrompt = definePrompt<MissEvidence<string>, string>({
 });
 
 /** ZHMF eq. 6. */
-export const locationLessonPrompt = definePrompt<MissEvidence<Pick<PlaceDetails, "name" | "category">>, string>({
+export const locationLessonPrompt = definePrompt<
+  MissEvidence<Pick<PlaceDetails, "name" | "category">> & { planned: string | undefined },
+  string
+>({
   name: "location-lesson",
   instructions:
     "A prediction of the place that someone would visit was wrong. " +
@@ -148,6 +149,7 @@ export const locationLessonPrompt = definePrompt<MissEvidence<Pick<PlaceDetails,
   sections: {
     trip: ["Visits before", ({ trip }) => describeVisits(trip)],
     time: ["Time of the visit", describeOccasion],
+    planned: ["Planned category", ({ planned }) => planned && quote(planned)],
     predicted: ["Predicted", ({ predicted }) => nameOf(predicted)],
     actual: ["Actual", ({ actual }) => nameOf(actual)],
   },

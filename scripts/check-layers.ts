@@ -39,7 +39,7 @@ if (import.meta.url === pathToFileURL(process.argv[1]!).href) {
   const paths = ["agents", "graphs", "memory", "prompts", "src"]
     .flatMap((root) => readdirSync(root, { recursive: true, encoding: "utf8" }).map((name) => `${root}/${name}`))
     .map((path) => path.replaceAll("\\", "/"))
-    .filter((path) => path.endsWith(".ts"));
+    .filter((path) => /\.tsx?$/.test(path));
   const faults = paths.flatMap((path) => faultsIn(path, readFileSync(path, "utf8")));
   console.log(faults.length > 0 ? faults.join("\n") : `Imports run one way in ${paths.length} files.`);
   process.exitCode = faults.length > 0 ? 1 : 0;

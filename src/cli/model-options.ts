@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { namesOf } from "../../agents/executor.ts";
+import { dataOf, settledSteps } from "../../graphs/outline.ts";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import type { ClientParts, ModelClient, UnsentPrompt } from "../chat/client.ts";
@@ -133,7 +135,7 @@ export function modelOptionsFrom(flags: ModelFlags, topology?: Topology): ModelO
   const named = AS_NAMED.map((name) => [name, flags[name] === "" ? undefined : flags[name]]);
   const options: ModelOptions = {
     ...(Object.fromEntries(named) as Pick<ModelOptions, AsNamed>),
-    agentModels: { ...topology?.models, ...flags.agentModel },
+    agentModels: { ...(topology && dataOf(topology).models), ...flags.agentModel } as Record<string, string>,
     prices: flags.price,
     budgetTokens: flags.budget,
     timeoutMs: flags.timeout === undefined ? undefined : Math.ceil(flags.timeout * 1000),
@@ -141,7 +143,8 @@ export function modelOptionsFrom(flags: ModelFlags, topology?: Topology): ModelO
     streamTokens: false,
     onUnsent: (prompt) => printResult(flags, { type: "prompt", ...prompt }, describeUnsent),
   };
-  const agents = new Set([...TOPOLOGIES, ...(topology ? [topology] : [])].flatMap(({ steps }) => steps));
+  const steps = [...TOPOLOGIES, ...(topology ? [topology] : [])].flatMap(settledSteps);
+  const agents = new Set(steps.flatMap(({ name }) => namesOf(name)));
   const stranger = Object.keys(options.agentModels!).find((agent) => !agents.has(agent));
   if (stranger)
     throw new WhitherError(

@@ -29,19 +29,41 @@ export const profileSchema = z.object({
   peerVisits: z
     .array(z.object({ place: z.string(), category: z.string(), count: z.int() }))
     .describe("Where those users have been at this time of day."),
+  peerPlaces: z
+    .array(z.object({ place: z.string(), weight: z.number().min(0) }))
+    .optional()
+    .describe("Places that the user does not frequent and similar users do, the strongest first."),
 });
 export type Profile = z.infer<typeof profileSchema>;
 
-export const intentionSchema = z.object({
-  summary: z.string(),
+const expectationSchema = z.object({
   categories: categoriesSchema,
   newPlaceProbability: probability.describe("The chance of a place that the user has not been to."),
+});
+export type Expectation = z.infer<typeof expectationSchema>;
+
+export const intentionSchema = z.object({
+  summary: z.string(),
+  ...expectationSchema.shape,
   rationale: z.array(z.string()),
+  fromHistory: expectationSchema
+    .optional()
+    .describe("What the category network made of the history alone. Leave it as it is when you edit the rest."),
 });
 export type Intention = z.infer<typeof intentionSchema>;
 
-export const planSchema = z.object({ categories: categoriesSchema, lessons: z.array(recalledLessonSchema) });
+export const planSchema = z.object({
+  categories: categoriesSchema,
+  lessons: z.array(recalledLessonSchema),
+  search: z
+    .object({ found: z.int(), critiques: z.int() })
+    .optional()
+    .describe("How many candidates the planner found, and how many critiques it had heard by then."),
+});
 export type Plan = z.infer<typeof planSchema>;
+
+export const MAX_CANDIDATES = 1000;
+export const candidatesSchema = z.array(z.string()).max(MAX_CANDIDATES);
 
 const rankedPlaceSchema = z.object({ id: z.string(), probability, reasons: z.array(z.string()) });
 export type RankedPlace = z.infer<typeof rankedPlaceSchema>;
@@ -49,35 +71,60 @@ export type RankedPlace = z.infer<typeof rankedPlaceSchema>;
 export const rankingSchema = z.object({
   places: z.array(rankedPlaceSchema),
   poolSize: z.int().describe("How many places were weighed."),
-  pool: z
-    .array(z.string())
-    .optional()
-    .describe("The ids of the places weighed. Evaluation reads it; it never enters the state."),
+  pool: z.array(z.string()).optional().describe("The ids of the places weighed, unless those are the `candidates`."),
   outsidePool: probability.describe("The chance that it is none of those."),
   unmet: z.array(z.string()).describe("Likely categories of which the pool held no place."),
   lessons: z.array(recalledLessonSchema),
+  by: z.string().optional().describe("The step that made it. The graph fills this in."),
 });
 export type Ranking = z.infer<typeof rankingSchema>;
+
+export const ballotSchema = z.object({
+  voter: z.string().describe("The id of the step that ranked."),
+  sample: z.int().optional(),
+  places: rankingSchema.shape.places,
+  countedBy: z.string().optional().describe("The step that has counted it."),
+});
+export type Ballot = z.infer<typeof ballotSchema>;
 
 export const critiqueSchema = z.object({
   verdict: z.enum(["accept", "retry"]),
   reason: z.string(),
   attempts: z.int(),
-  widePool: z.boolean().describe("Asks the selector to weigh twice as many places."),
-  focus: z.string().nullable().describe("Asks the selector to look for places of this category."),
+  widePool: z.boolean().describe("Asks for twice as many candidates."),
+  focus: z.string().nullable().describe("Asks for candidates of this category."),
   best: rankingSchema.nullable().describe("The best attempt so far, while another is made."),
 });
 export type Critique = z.infer<typeof critiqueSchema>;
 
-export const stepSchema = z.object({
+const stepNameSchema = z.object({
+  id: z.string().describe("The name of its node."),
   agent: z.string(),
+  path: z.array(z.string()).optional().describe("The ids of the nested topologies around it, the outermost first."),
+  sample: z.int().optional().describe("Which of the step's samples it is, from 0."),
+});
+export type StepName = z.infer<typeof stepNameSchema>;
+
+export const stepSchema = z.object({
+  ...stepNameSchema.shape,
   engine: engineSchema.describe("The engine that really answered."),
   fallback: z.string().nullable().describe("Why the engine that was asked did not answer."),
   model: z.string().optional().describe("The chat model that answered."),
   tokens: z.int().optional().describe("What its questions took when they were first answered, cached or not."),
+  spent: z
+    .array(z.object({ model: z.string(), inputTokens: z.int(), outputTokens: z.int() }))
+    .optional()
+    .describe("The same for each question, by model and direction."),
   repairs: z.int().optional().describe("How often its reply had to be sent back."),
   mended: z.array(z.string()).optional().describe("What was put right here, such as invented or repeated ids."),
-  picks: z.array(z.string()).optional().describe("The places that the model chose, before the hybrid blend."),
+  picks: z
+    .array(rankedPlaceSchema.omit({ reasons: true }))
+    .optional()
+    .describe("The model's own probabilities, before the blend."),
+  learnsWith: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("For an agent that learns from the outcome, its settings where they are not the defaults."),
   notice: z.string().optional().describe("What the reader of the prediction should know about this step."),
 });
 export type Step = z.infer<typeof stepSchema>;

@@ -4,6 +4,8 @@ export interface Fitted {
   kind: string;
   /** The time of the last visit that it learned from. Only later queries may use it. */
   reachMs: number;
+  /** Those whose ids or places it names, so that forgetting one of them drops it. */
+  users?: string[];
   /** Plain JSON, which its owner decodes. */
   data: unknown;
 }

@@ -21,12 +21,16 @@ export const predictionSchema = z.object({
   topology: z.string(),
   onlyNew: z.boolean().describe("Whether the probabilities assume a place that the user has not been to."),
   historyLength: z.int().describe("How many earlier visits the user had."),
-  intention: intentionSchema,
+  intention: intentionSchema.omit({ fromHistory: true }),
   plan: planSchema.shape.categories,
   places: z.array(predictedPlaceSchema),
   elsewhereProbability: z.number().describe("The chance that it is none of the listed places."),
   lessons: z.array(recalledLessonSchema).describe("The lessons that moved the plan and the ranking."),
   steps: z.array(stepSchema),
+  edited: z
+    .boolean()
+    .optional()
+    .describe("A person changed the run on its way. It can be scored, but teaches nothing."),
   notices: z.array(z.string()).describe("What the reader should know about how this was answered."),
 });
 export type Prediction = z.infer<typeof predictionSchema>;

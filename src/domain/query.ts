@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { timeSchema } from "./time.ts";
-import { idSchema, inlineVisitSchema, type Visit } from "./visit.ts";
+import { idSchema, inlineVisitSchema, noteSchema, type Visit } from "./visit.ts";
 
 export const MAX_TOP = 100;
 export const MAX_RECENT = 5000;
@@ -19,6 +19,7 @@ export const queryInputSchema = z.strictObject({
   top: z.int().min(1).max(MAX_TOP).nullish().describe("How many places to return; 10 if empty."),
   new: z.boolean().nullish().describe("Rank only places that the user has never been to."),
   asOf: timeSchema.nullish().describe("Use only what the workspace knew before this time, if that is before `at`."),
+  note: noteSchema.nullish().describe("What the user says of this visit, such as a plan or a calendar entry."),
 });
 export type QueryInput = z.input<typeof queryInputSchema>;
 
@@ -39,4 +40,5 @@ export interface Query {
   recent: Visit[];
   top: number;
   onlyNew: boolean;
+  note?: string;
 }

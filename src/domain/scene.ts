@@ -10,9 +10,11 @@ export interface Scene {
   readonly recall: Recall;
   /** What was fitted of this kind, if its data ended before the cutoff; "too-late" if it did not. */
   fitted(kind: string): Fitted | "too-late" | undefined;
+  /** In a workspace that nobody trains by hand, such as the demo city: the scene again, with that kind fitted. */
+  fitOnDemand?(kind: string): Promise<Scene>;
 }
 
-/** The graph's door to a workspace. */
+/** How the graph reads a workspace. */
 export interface Scenes {
   /** Catches up with the workspace, validates the question and fixes its cutoff. */
   resolve(input: QueryInput): Promise<Query>;

@@ -1,5 +1,6 @@
 import { Tally } from "../collections/tally.ts";
-import type { Ranking, Step } from "../domain/decisions.ts";
+import type { Decision } from "../domain/blackboard.ts";
+import type { Step } from "../domain/decisions.ts";
 import { distanceKm } from "../domain/geo.ts";
 import type { Lesson } from "../domain/lesson.ts";
 import { labelOf, type Prediction } from "../domain/prediction.ts";
@@ -14,7 +15,7 @@ const LABELLED = 3;
 /** What came of asking one case. */
 export interface Attempt {
   prediction?: Prediction;
-  rankings: Ranking[];
+  decisions: Decision[];
   lessons: Lesson[];
   reflections: Step[];
   error: string | null;
@@ -27,10 +28,12 @@ export function lineOf(index: number, item: Case, attempt: Attempt, all: View): 
   const actual = all.place(item.target.place)!;
   const first = places[0] && all.place(places[0].id);
   const previous = all.before(atMs).visitsBy(user).at(-1);
-  const weighed = new Set(
-    attempt.rankings.flatMap(({ pool = [], places }) => [...pool, ...places.map(({ id }) => id)]),
-  );
-  const poolSize = Math.max(weighed.size, ...attempt.rankings.map((ranking) => ranking.poolSize));
+  const rankings = attempt.decisions.flatMap(({ ranking }) => ranking ?? []);
+  const weighed = new Set([
+    ...(attempt.decisions.findLast(({ candidates }) => candidates)?.candidates ?? []),
+    ...rankings.flatMap(({ pool = [], places }) => [...pool, ...places.map(({ id }) => id)]),
+  ]);
+  const poolSize = Math.max(weighed.size, ...rankings.map((ranking) => ranking.poolSize));
   const allSteps = [...steps, ...attempt.reflections];
   const errorKm = first ? distanceKm(first, actual) : Number.NaN;
   return {

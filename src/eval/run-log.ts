@@ -1,7 +1,7 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { z } from "zod";
-import { isRecord } from "../../graphs/topology.ts";
+import { isRecord } from "../collections/records.ts";
 import { WhitherError } from "../domain/errors.ts";
 import type { OutputKind } from "../output/target.ts";
 import { type CaseLine, caseLineSchema } from "./case-line.ts";

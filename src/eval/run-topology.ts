@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { dirname, relative, resolve, sep } from "node:path";
-import { isRecord, type Topology } from "../../graphs/topology.ts";
+import type { Topology } from "../../graphs/topology.ts";
+import { isRecord } from "../collections/records.ts";
 import { WhitherError } from "../domain/errors.ts";
-import { loadTopology, type TopologyChoice } from "../workspace/load-topology.ts";
+import { loadTopology, type TopologySource } from "../workspace/load-topology.ts";
 import { fingerprintOf, holdsCode } from "./own-code.ts";
 import { answeringModels, type Settings } from "./settings.ts";
 
@@ -28,7 +29,7 @@ async function modulesIn(choice: unknown, folder: string): Promise<string[]> {
   return /\.[cm]?[jt]s$/i.test(path) ? [path] : [];
 }
 
-export async function loadTracked(choice: TopologyChoice): Promise<TrackedTopology> {
+export async function loadTracked(choice: TopologySource): Promise<TrackedTopology> {
   const topology = await loadTopology(choice);
   const modules = await modulesIn(choice, ".");
   const code = [...(await Promise.all(modules.map(fingerprintOf))), ...(holdsCode(choice) ? [null] : [])];
@@ -66,7 +67,7 @@ export function topologyChangeOf([first, id, ...rest]: string[], value: unknown)
 
 /** The content of a file in `folder` that loads as `choice` does from here. */
 export function topologyFileOf(
-  choice: TopologyChoice = "full",
+  choice: TopologySource = "full",
   folder: string,
   label: { name: string; description: string },
 ) {

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { learnsFromMisses } from "../../graphs/outline.ts";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
 import type { ModelClient } from "../chat/client.ts";
 import { getOrCreate } from "../collections/tally.ts";
@@ -52,7 +53,7 @@ export type Scorer = (assignments: Assignment[]) => AsyncIterable<Scored>;
 
 /** Whether cases learn from those before them, so that they can only be scored in order. */
 export function isSequential({ settings, topology }: CheckedRun): boolean {
-  return settings.memory === "online" && topology.memory.lessons > 0;
+  return settings.memory === "online" && learnsFromMisses(topology);
 }
 
 /** Runs with the same key are asked the same questions, of the same models, and so can be scored together. */
@@ -93,13 +94,13 @@ function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models,
   async function score(index: number, shared: { resolved?: Query }): Promise<CaseLine> {
     const item = cases[index]!;
     const query = questionOf(item, settings, study.frozenAtMs);
-    const attempt: Attempt = { rankings: [], lessons: [], reflections: [], error: null, elapsedMs: null };
+    const attempt: Attempt = { decisions: [], lessons: [], reflections: [], error: null, elapsedMs: null };
     const startMs = shared.resolved ? null : performance.now();
     try {
       shared.resolved ??= resolveQuery(query, data.history);
       const prediction = await replay.predict(query, {
         ...shared,
-        onRanking: (ranking) => attempt.rankings.push(ranking),
+        onEvent: (event) => event.type === "agent-end" && attempt.decisions.push(event.decision),
       });
       Object.assign(attempt, { prediction, elapsedMs: startMs && performance.now() - startMs });
       if (learns) attempt.reflections = (await replay.learn(visitInputOf(item.target), { query, prediction })).steps;

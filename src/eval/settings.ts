@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { isRecord } from "../../graphs/topology.ts";
 import type { ModelChoices } from "../chat/client.ts";
 import { namesModel } from "../chat/connect.ts";
 import { modelName } from "../chat/model.ts";
 import { modelSettingsSchema } from "../chat/settings.ts";
 import { DEFAULT_SEED } from "../collections/random.ts";
+import { isRecord } from "../collections/records.ts";
 import { parseInput } from "../domain/errors.ts";
 import { importOptionsSchema } from "../import/options.ts";
-import type { TopologyChoice } from "../workspace/load-topology.ts";
+import type { TopologySource } from "../workspace/load-topology.ts";
 
 export const PROTOCOLS = ["every-visit", "trip-end", "user-end", "intent-poi", "unseen-users"] as const;
 
@@ -20,7 +20,7 @@ export const settingsFields = z.strictObject({
   split: z.enum(["val", "test"]).default("test"),
   limit: z.int().min(1).optional().describe("Score only the first so many cases."),
   topology: z
-    .custom<TopologyChoice>((choice) => isRecord(choice) || ["string", "function"].includes(typeof choice))
+    .custom<TopologySource>((choice) => isRecord(choice) || ["string", "function"].includes(typeof choice))
     .default("full")
     .describe("A name, a file, what a file would hold, or a function that wires a graph."),
   time: z.enum(["given", "hidden"]).default("given").describe("Whether the agents are told the target's time."),

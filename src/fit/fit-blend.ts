@@ -1,9 +1,12 @@
-import { engineFor } from "../../agents/executor.ts";
-import { locationSelector } from "../../agents/location-selector.ts";
+import { choiceFor } from "../../agents/executor.ts";
+import { settledSteps } from "../../graphs/outline.ts";
 import type { Topology } from "../../graphs/topology.ts";
+import { secondOpinionPrompt } from "../../prompts/second-opinion.ts";
 import type { ModelClient } from "../chat/client.ts";
+import { modelName } from "../chat/model.ts";
 import type { Fitted, Progress } from "../domain/fitted.ts";
 import { formatInstant } from "../domain/time.ts";
+import type { Emit } from "../domain/trace.ts";
 import type { Stop } from "../domain/view.ts";
 import { type Blend, type BlendTrial, likeliestWeight } from "../ranker/blend.ts";
 import { inOrder } from "../runtime/in-order.ts";
@@ -22,26 +25,34 @@ export async function fitBlend(
   tail: Stop[],
   { models, topology, progress }: { models: ModelClient; topology: Topology; progress?: Progress | undefined },
 ): Promise<(Blend & { trials: number }) | null> {
-  const { name } = locationSelector;
-  const model = models.modelFor(name, topology.models);
-  if (!model || !topology.steps.includes(name) || engineFor(name, topology, models) !== "hybrid") return null;
+  const asking = settledSteps(topology).flatMap(({ agent, name, settings }) => {
+    const { model, asked } = choiceFor(name, settings, models);
+    return asked === "hybrid" && agent.prompts.includes(secondOpinionPrompt) ? modelName(model!) : [];
+  });
+  const [model] = asking;
+  if (!model) return null;
 
-  // With no weight and no second attempt, a prediction's places are exactly what the model was shown.
+  // With no weight, a step's ranking starts with exactly what the model was shown.
   const unweighted = rehearsal.fitted.map(
     (one): Fitted => ({ ...one, data: { ...(one.data as object), blend: { model, weight: 0 } } }),
   );
-  const once = { ...topology, critique: { ...topology.critique, retries: 0 } };
-  const replay = openReplay(new WorkspaceData(rehearsal.history, rehearsal.memory, unweighted), once, { models });
+  const replay = openReplay(new WorkspaceData(rehearsal.history, rehearsal.memory, unweighted), topology, { models });
+  const attempt = async ({ user, atMs, place }: Stop) => {
+    let trial: BlendTrial | undefined;
+    const onEvent: Emit = (event) => {
+      if (event.type !== "agent-end" || event.model !== model || !event.picks) return;
+      const shown = event.decision.ranking!.places.slice(0, topology.hybrid.candidates);
+      trial ??= { shown, picks: event.picks, actual: place.id };
+    };
+    await replay.predict({ user, at: formatInstant(atMs) }, { onEvent, critique: { retries: 0 } });
+    return trial;
+  };
   const stops = tail.slice(-MAX_VISITS);
   const trials: BlendTrial[] = [];
   let done = 0;
-  const predict = ({ user, atMs }: Stop) =>
-    replay.predict({ user, at: formatInstant(atMs), top: topology.hybrid.candidates });
-  for await (const { places, steps } of inOrder(stops, models.lookahead, predict)) {
-    const picks = steps.find((step) => step.picks)?.picks;
-    if (picks) trials.push({ shown: places, picks, actual: stops[done]!.place.id });
-    done++;
-    progress?.("trying the model", done, stops.length);
+  for await (const trial of inOrder(stops, models.lookahead, attempt)) {
+    if (trial) trials.push(trial);
+    progress?.("trying the model", ++done, stops.length);
   }
   return trials.length > 0 ? { model, weight: likeliestWeight(trials), trials: trials.length } : null;
 }

@@ -1,5 +1,5 @@
-import { full } from "../../graphs/topologies/full.ts";
 import type { Topology } from "../../graphs/topology.ts";
+import { topologyOf } from "../../graphs/topology.ts";
 import type { ModelClient } from "../chat/client.ts";
 import { DEFAULT_SEED, seededRandom } from "../collections/random.ts";
 import { WhitherError } from "../domain/errors.ts";
@@ -9,12 +9,14 @@ import { formatInstant } from "../domain/time.ts";
 import type { Stop } from "../domain/view.ts";
 import type { History } from "../history/history.ts";
 import { adaptNetworks } from "../ranker/adaptation.ts";
-import { likeliestPull, type PullTrial } from "../ranker/lessons.ts";
+import { type LessonTrial, likeliestLessonWeight } from "../ranker/lessons.ts";
 import { DEFAULT_TUNING, LOCAL_KIND, type LocalData, SIGNATURE, type Tuning } from "../ranker/local-model.ts";
 import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
 import { WorkspaceData } from "../workspace/workspace-data.ts";
 import { fitBlend } from "./fit-blend.ts";
+
+const full = topologyOf("full");
 
 export interface FitOptions {
   /** Only visits before this instant are read. */
@@ -44,7 +46,7 @@ export interface FitReport extends Tuning {
 /** Predicts each held-out visit and learns from it in turn, noting how the lessons fared. */
 async function replayTail(data: WorkspaceData, tail: Stop[], { progress, models }: FitOptions) {
   const replay = openReplay(data, { ...full, engine: "local" }, { models });
-  const trials: Record<Lesson["level"], PullTrial[]> = { activity: [], location: [] };
+  const trials: Record<Lesson["level"], LessonTrial[]> = { activity: [], location: [] };
   if (models?.settings.embeddingModel) {
     // The replay goes one visit at a time, so the vectors that it will need are fetched together beforehand.
     const predict = ({ user, atMs }: Stop) => replay.predict({ user, at: formatInstant(atMs) });
@@ -84,14 +86,14 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
     { kind: LOCAL_KIND, reachMs: tail[0]!.atMs - 1, data: draft },
   ]);
   const trials = await replayTail(rehearsal, tail, options);
-  const lessonPull = {
-    activity: likeliestPull(trials.activity, draft.lessonPull.activity),
-    location: likeliestPull(trials.location, draft.lessonPull.location),
+  const lessonWeight = {
+    activity: likeliestLessonWeight(trials.activity, draft.lessonWeight.activity),
+    location: likeliestLessonWeight(trials.location, draft.lessonWeight.location),
   };
 
   const blend = models ? await fitBlend(rehearsal, tail, { models, topology, progress }) : null;
 
-  const data: LocalData = { ...draft, temperature, lessonPull };
+  const data: LocalData = { ...draft, temperature, lessonWeight };
   const fitted: Fitted = { kind: LOCAL_KIND, reachMs, data: { ...data, blend } };
   // Which visits were replayed depends on where the data ends, so their lessons are known only from there on.
   const lessons = rehearsal.memory.all().map((lesson) => ({ ...lesson, knownAtMs: reachMs }));
@@ -102,7 +104,7 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
     weights: networks ? "adapted" : "shipped",
     loss,
     temperature,
-    lessonPull,
+    lessonWeight,
     lessons: lessons.length,
     blend,
   };

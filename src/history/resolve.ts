@@ -57,7 +57,7 @@ function knownAt(visits: Visit[], cutoffMs: number): Visit[] {
 
 /** It pauses before each inline visit, for a caller that has other work. */
 function* resolving(input: QueryInput, history: History): Generator<void, Query> {
-  const { user, at, asOf, top, recent, new: onlyNew } = parseInput(checkedQuerySchema, input, "The query");
+  const { user, at, asOf, top, recent, new: onlyNew, note } = parseInput(checkedQuerySchema, input, "The query");
   const all = history.before(Infinity);
   const known = asOf ? all.before(placeTime(readTime(asOf)!, user, all).atMs) : all;
   const inline: Visit[] = [];
@@ -77,6 +77,7 @@ function* resolving(input: QueryInput, history: History): Generator<void, Query>
     recent: knownAt(inline, moment?.atMs ?? Infinity),
     top: top ?? DEFAULT_TOP,
     onlyNew: onlyNew ?? false,
+    ...(note ? { note } : {}),
   };
 }
 

@@ -109,7 +109,7 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
   let itemsOf: (job: Job) => AsyncIterable<unknown>;
   if (task.type === "batch") {
     const topology = topologyFor(task.wiring, equipment.topologies);
-    const graph = buildPredictionGraph(topology, { scenes, models }, { sealed: true });
+    const graph = buildPredictionGraph(topology, { scenes, models });
     itemsOf = ({ from, to }) =>
       inOrder(
         task.queries.slice(from, to),

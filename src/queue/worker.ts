@@ -5,7 +5,7 @@ import { messageOf, parseInput } from "../domain/errors.ts";
 import { MINUTE_MS } from "../domain/time.ts";
 import { loadTracked } from "../eval/run-topology.ts";
 import { openStore } from "../store/open.ts";
-import type { TopologyChoice } from "../workspace/load-topology.ts";
+import type { TopologySource } from "../workspace/load-topology.ts";
 import { StoredScenes } from "../workspace/stored-scenes.ts";
 import { every, JOBS, type Notify, openQueueDatabase, QUEUE, requirePostgres } from "./database.ts";
 import { type Job, pack } from "./messages.ts";
@@ -22,7 +22,7 @@ const RENEW = `update ${JOBS} set started_on = now() where name = '${QUEUE}' and
 
 export interface WorkerOptions {
   /** Topologies with code of your own, or their files, which jobs may then use. */
-  topologies?: TopologyChoice[];
+  topologies?: TopologySource[];
   apiKey?: string | undefined;
   /** The only servers that the key is sent to. The default is OpenAI. */
   baseUrls?: string[] | undefined;

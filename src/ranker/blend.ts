@@ -1,4 +1,5 @@
 import { best } from "../collections/sorted.ts";
+import { leftOver } from "../domain/decisions.ts";
 import type { Scene } from "../domain/scene.ts";
 import { LOCAL_KIND } from "./local-model.ts";
 
@@ -8,10 +9,12 @@ export interface Blend {
   weight: number;
 }
 
-/** An untried model can lift its first choice by about a fifth, which only settles near ties. */
+/** Enough for an untried model to settle near ties, and too little for a bad one to do much harm. */
 export const UNTRIED_WEIGHT = 0.2;
 
-const WEIGHTS = [0, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6];
+const WEIGHTS = Array.from({ length: 21 }, (_, at) => at / 20);
+/** What a model's probability is never taken to be under, since models are too sure. */
+const LEAST_SHARE = 0.02;
 /** Half of chi-squared's 95% point: a likelihood-ratio test against the model knowing nothing. */
 const LEAST_GAIN = 1.92;
 
@@ -26,22 +29,29 @@ interface Chance {
   probability: number;
 }
 
+const sumOf = (values: number[]) => values.reduce((sum, value) => sum + value, 0);
+
 /**
- * Multiplies the probability of the model's n-th pick by exp(weight / n). The places keep their total, so the model
- * moves nothing that it was not shown.
+ * The weighted geometric mean of the local probabilities and the model's. What the model leaves unassigned is spread
+ * over the other places as the local engine would. The places keep their total, so the model moves nothing that it
+ * was not shown.
  */
-export function blended<Item extends Chance>(shown: Item[], picks: string[], weight: number): Item[] {
-  const lifted = shown.map(
-    ({ id, probability }) => probability * Math.exp(weight / (picks.indexOf(id) + 1 || Infinity)),
-  );
-  const scale = shown.reduce((sum, { probability }) => sum + probability, 0) / lifted.reduce((sum, one) => sum + one);
-  return shown.map((item, at) => ({ ...item, probability: Math.min(1, lifted[at]! * scale || 0) }));
+export function blended<Item extends Chance>(shown: Item[], picks: Chance[], weight: number): Item[] {
+  const said = shown.map(({ id }) => picks.find((pick) => pick.id === id)?.probability);
+  const total = sumOf(shown.map(({ probability }) => probability));
+  const unpicked = sumOf(shown.map(({ probability }, at) => (said[at] === undefined ? probability : 0)));
+  const rest = Math.max(LEAST_SHARE, leftOver(picks));
+  const means = shown.map(({ probability }, at) => {
+    const own = said[at] === undefined ? (rest * probability) / unpicked || 0 : Math.max(LEAST_SHARE, said[at]);
+    return probability ** (1 - weight) * own ** weight;
+  });
+  return shown.map((item, at) => ({ ...item, probability: Math.min(1, (means[at]! * total) / sumOf(means) || 0) }));
 }
 
-/** What the local engine offered, what the model picked, and where the user went. */
+/** What the local engine offered, what the model said, and where the user went. */
 export interface BlendTrial {
   shown: Chance[];
-  picks: string[];
+  picks: Chance[];
   actual: string;
 }
 

@@ -1,11 +1,9 @@
-import { HiddenMap } from "../collections/hidden-map.ts";
 import { best } from "../collections/sorted.ts";
-import { getOrCreate } from "../collections/tally.ts";
-import type { Categories, Intention, Profile } from "../domain/decisions.ts";
+import type { Expectation, Intention, Profile } from "../domain/decisions.ts";
 import { formatClock } from "../domain/time.ts";
 import { type Place, UNCATEGORISED } from "../domain/view.ts";
 import { formatPercent } from "../domain/wording.ts";
-import { promiseOf, type Situation } from "./evidence/situation.ts";
+import { promiseOf, type QueryEvidence } from "./evidence/query-evidence.ts";
 import { CATEGORY_FEATURES, type CategoryCandidate, describeCategories } from "./features/categories.ts";
 import { CONTEXT_WIDTH, contextRow } from "./features/context.ts";
 import { reasonsFrom } from "./features/reasons.ts";
@@ -33,30 +31,31 @@ export interface IntentionQuestion {
   choice: Choice;
 }
 
-export function poseIntention(situation: Situation, profile: Profile | null): IntentionQuestion {
-  const { habits, rhythm, onward, company } = situation;
+export function poseIntention(evidence: QueryEvidence, profile: Profile | null): IntentionQuestion {
+  const { habits, rhythm, onward, coVisitors } = evidence;
   const categories = new Set([
     ...best(habits.categories, OWN_CATEGORIES, ([, habit]) => promiseOf(habit, habits)).map(([category]) => category),
-    ...[...company.now.top(1), ...onward.afterSameGap.top(3)].map(([place]) => place.category),
+    ...[...coVisitors.now.top(1), ...onward.afterSameGap.top(3)].map(([place]) => place.category),
+    ...(profile?.categories ?? []),
     ...rhythm.usual(16),
   ]);
-  const candidates = describeCategories([...categories].slice(0, ROWS - 1), situation, profile);
+  const candidates = describeCategories([...categories].slice(0, ROWS - 1), evidence, profile);
   const priors = new Float32Array(2 * ROWS).fill(RULED_OUT, 2 * (candidates.length + 1));
   if (habits.categories.size <= OWN_CATEGORIES) priors[RETURN] = RULED_OUT;
   candidates.forEach(({ habit }, at) => {
     if (!habit) priors[2 * (at + 1) + RETURN] = RULED_OUT;
   });
-  const rows = rowsOf(candidates, CATEGORY_FEATURES, situation, ROWS);
-  const context = contextRow(situation, { planned: false, wide: false, onlyNew: false });
+  const rows = rowsOf(candidates, CATEGORY_FEATURES, evidence, ROWS);
+  const context = contextRow(evidence, { planned: false, wide: false, onlyNew: false });
   return { candidates, choice: { rowCount: ROWS, rows, context, priors } };
 }
 
-export function intentionOptionOf({ candidates }: IntentionQuestion, actual: Place, { habits }: Situation): number {
+export function intentionOptionOf({ candidates }: IntentionQuestion, actual: Place, { habits }: QueryEvidence): number {
   const row = candidates.findIndex(({ category }) => category === actual.category) + 1;
   return 2 * row + (habits.places.has(actual) ? RETURN : EXPLORE);
 }
 
-export function weighIntention(params: Params, { candidates, choice }: IntentionQuestion) {
+export function weighIntention(params: Params, { candidates, choice }: IntentionQuestion): Expectation {
   const options = softmax(scoreChoice(params, choice));
   const weighed = candidates.map(({ category }, at) => ({
     category,
@@ -69,27 +68,23 @@ export function weighIntention(params: Params, { candidates, choice }: Intention
   };
 }
 
-/** A run has one situation, model and profile, so its agents share one answer. */
-const inferred = new HiddenMap<Situation, Intention>();
-
 /** Why the user is going out (IntentPOI eq. 9): likely categories, and the chance of a new place. */
-export function inferIntention(params: Params, situation: Situation, profile: Profile | null): Intention {
-  return getOrCreate(inferred, situation, () => describeIntention(params, situation, profile));
-}
-
-function describeIntention(params: Params, situation: Situation, profile: Profile | null): Intention {
-  const question = poseIntention(situation, profile);
-  const { categories, newPlaceProbability } = weighIntention(params, question);
-  const reasonsFor = reasonsFrom(CATEGORY_FEATURES, situation);
+export function inferIntention(params: Params, evidence: QueryEvidence, profile: Profile | null): Intention {
+  const question = poseIntention(evidence, profile);
+  const fromHistory = weighIntention(params, question);
+  const { categories } = fromHistory;
+  const reasonsFor = reasonsFrom(CATEGORY_FEATURES, evidence);
   const rationale = categories.slice(0, 2).flatMap(({ category }) => {
     const candidate = question.candidates.find((other) => other.category === category)!;
     return category === UNCATEGORISED ? [] : reasonsFor(candidate).map((reason) => `${category}: ${reason}`);
   });
-  return { summary: summarise(situation, categories, newPlaceProbability), categories, newPlaceProbability, rationale };
+  const { timed, hour } = evidence.now;
+  if (timed && profile?.hours[0] === Math.floor(hour)) rationale.push("This is their busiest hour.");
+  return { summary: summarise(evidence, fromHistory), ...fromHistory, rationale, fromHistory };
 }
 
-function summarise({ present }: Situation, [first]: Categories, newPlaceProbability: number): string {
-  const when = present.timed ? formatClock(present) : "Next";
+function summarise({ now }: QueryEvidence, { categories: [first], newPlaceProbability }: Expectation): string {
+  const when = now.timed ? formatClock(now) : "Next";
   const what =
     first && first.category !== UNCATEGORISED
       ? `most likely ${first.category} (${formatPercent(first.probability)})`

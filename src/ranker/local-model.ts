@@ -24,7 +24,7 @@ export interface Tuning {
   /** Divides the ranker's scores. */
   temperature: number;
   /** How far one lesson from an identical situation moves a log-probability. */
-  lessonPull: Record<Lesson["level"], number>;
+  lessonWeight: Record<Lesson["level"], number>;
 }
 
 /** What `fit` stores. It holds no ids. */
@@ -36,7 +36,7 @@ export interface LocalData extends Tuning {
 
 export type LocalModel = Networks & Tuning;
 
-export const DEFAULT_TUNING: Tuning = { temperature: 1, lessonPull: { activity: 0.05, location: 0.1 } };
+export const DEFAULT_TUNING: Tuning = { temperature: 1, lessonWeight: { activity: 0.05, location: 0.1 } };
 
 /** Identifies the networks' shapes and inputs. Weights fitted to others are set aside, never misread. */
 export const SIGNATURE = createHash("sha256")
@@ -69,8 +69,8 @@ function usableData(fitted: Fitted | "too-late" | undefined): LocalData | undefi
 export function localModelOf(scene: Scene): LocalModel {
   const data = usableData(scene.fitted(LOCAL_KIND));
   const weights = data?.networks ?? SHIPPED.networks;
-  const { temperature, lessonPull } = data ?? DEFAULT_TUNING;
-  return { temperature, lessonPull, ...getOrCreate(loaded, weights, loadNetworks) };
+  const { temperature, lessonWeight } = data ?? DEFAULT_TUNING;
+  return { temperature, lessonWeight, ...getOrCreate(loaded, weights, loadNetworks) };
 }
 
 /** Says why a fitted model was passed over. */

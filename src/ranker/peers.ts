@@ -3,13 +3,13 @@ import { best } from "../collections/sorted.ts";
 import { Tally } from "../collections/tally.ts";
 import type { Profile } from "../domain/decisions.ts";
 import type { Place, Stop, View } from "../domain/view.ts";
-import type { Present } from "./evidence/present.ts";
+import type { QueryTime } from "./evidence/query-time.ts";
 import { snapshotOf, walkBack } from "./evidence/snapshot.ts";
 
 const FOOTPRINT_VISITS = 256;
 const REFRESH = 32;
 const SHORTLIST = 32;
-const HAUNTS = 96;
+const PEER_PLACES = 48;
 
 export const peerOptionsSchema = z.strictObject({
   count: z.int().min(0).max(SHORTLIST).default(5).describe("k in IntentPOI eq. 8."),
@@ -87,24 +87,32 @@ export function shortlistPeers(view: View, user: string): Likeness[] {
   return own ? view.derive(own.upTo, shortlistUpTo) : [];
 }
 
-function hauntsUpTo(upTo: Stop, earlier: View): Tally<Place> {
+function peerPlacesUpTo(upTo: Stop, earlier: View): NonNullable<Profile["peerPlaces"]> {
   const own = earlier.derive(upTo, footprintUpTo);
-  const haunts = new Tally<Place>();
+  const weights = new Tally<Place>();
   for (const { footprint } of earlier.derive(upTo, shortlistUpTo)) {
     const overlap = jaccard(own.places, footprint.places);
     for (const [place, count] of footprint.places) {
-      if (!own.places.has(place)) haunts.add(place, overlap * (1 + Math.log(count)));
+      if (!own.places.has(place)) weights.add(place, overlap * (1 + Math.log(count)));
     }
   }
-  const kept = new Tally<Place>();
-  for (const [place, amount] of haunts.top(HAUNTS)) kept.add(place, amount);
-  return kept;
+  return weights.top(PEER_PLACES).map(([{ id }, weight]) => ({ place: id, weight: Number(weight.toFixed(3)) }));
 }
 
 /** Places that the user does not frequent and people who share their places do, the strongest first. */
-export function peerHaunts({ view, user }: Present, profile: Profile | null): Tally<Place> {
-  const own = profile?.peers.length ? footprintOf(view, user) : undefined;
-  return own ? view.derive(own.upTo, hauntsUpTo) : new Tally();
+export function findPeerPlaces(view: View, user: string): Profile["peerPlaces"] {
+  const own = footprintOf(view, user);
+  return own ? view.derive(own.upTo, peerPlacesUpTo) : [];
+}
+
+/** The same, read back from a profile. */
+export function peerPlacesOf({ view }: QueryTime, profile: Profile | null): Tally<Place> {
+  const weights = new Tally<Place>();
+  for (const { place: id, weight } of profile?.peerPlaces ?? []) {
+    const place = view.place(id);
+    if (place) weights.add(place, weight);
+  }
+  return weights;
 }
 
 export interface Peer {

@@ -4,19 +4,19 @@ import type { Categories, Profile } from "../domain/decisions.ts";
 import type { Place } from "../domain/view.ts";
 import { hotspotsIn } from "./evidence/crowd.ts";
 import { HABIT_WINDOW } from "./evidence/habits.ts";
-import { bump } from "./evidence/present.ts";
-import type { Situation } from "./evidence/situation.ts";
+import type { QueryEvidence } from "./evidence/query-evidence.ts";
+import { bump } from "./evidence/query-time.ts";
 import { closenessTo, type Weighted } from "./evidence/weighted.ts";
-import { peerHaunts } from "./peers.ts";
+import { peerPlacesOf } from "./peers.ts";
 
 /** The most places from each source. With the row for "somewhere else", pools fill the network's 96 or 192 rows. */
 export const POOL_SIZES = {
-  usual: { total: 95, own: 60, onward: 8, nearest: 10, haunts: 3, origins: 2, nearAnchor: 0 },
-  wide: { total: 191, own: 80, onward: 24, nearest: 24, haunts: 16, origins: 6, nearAnchor: 4 },
+  usual: { total: 95, own: 60, onward: 8, nearest: 10, peerPlaces: 3, origins: 2, nearAnchor: 0 },
+  wide: { total: 191, own: 80, onward: 24, nearest: 24, peerPlaces: 16, origins: 6, nearAnchor: 4 },
 };
 const NEW_POOL_SIZES: typeof POOL_SIZES = {
-  usual: { total: 95, own: 0, onward: 12, nearest: 24, haunts: 18, origins: 6, nearAnchor: 4 },
-  wide: { total: 191, own: 0, onward: 24, nearest: 48, haunts: 36, origins: 12, nearAnchor: 8 },
+  usual: { total: 95, own: 0, onward: 12, nearest: 24, peerPlaces: 18, origins: 6, nearAnchor: 4 },
+  wide: { total: 191, own: 0, onward: 24, nearest: 48, peerPlaces: 36, origins: 12, nearAnchor: 8 },
 };
 
 export interface PoolRequest {
@@ -28,23 +28,19 @@ export interface PoolRequest {
   categories: Categories;
   /** A category whose places must be looked for. */
   focus?: string | null;
-  /** Places to weigh whatever the evidence, such as those that lessons name. */
+  /** Places to weigh whatever the evidence, such as those of an earlier attempt. */
   include?: readonly Place[];
 }
 
 const FOCUS_PLACES = 8;
 
-export function poolSizeOf({ wide, onlyNew }: Pick<PoolRequest, "wide" | "onlyNew">) {
-  return (onlyNew ? NEW_POOL_SIZES : POOL_SIZES)[wide ? "wide" : "usual"];
-}
-
 /** The places worth weighing: the user's own, then where others go next, then what is near, popular and planned. */
-export function buildPool(situation: Situation, request: PoolRequest): Place[] {
-  const { present, habits, onward, company, own, anchors } = situation;
-  const { view, last } = present;
-  const size = poolSizeOf(request);
-  const haunts = peerHaunts(present, request.profile);
-  const isBarred = request.onlyNew ? visitedBy(situation) : () => false;
+export function buildPool(evidence: QueryEvidence, request: PoolRequest): Place[] {
+  const { now, habits, onward, coVisitors, own, anchors } = evidence;
+  const { view, last } = now;
+  const size = (request.onlyNew ? NEW_POOL_SIZES : POOL_SIZES)[request.wide ? "wide" : "usual"];
+  const peerPlaces = peerPlacesOf(now, request.profile);
+  const isBarred = request.onlyNew ? visitedBy(evidence) : () => false;
   const pool = new Set<Place>(request.include?.filter((place) => !isBarred(place)));
   const add = (places: Iterable<Place | undefined>, count: number) => {
     const limit = Math.min(size.total, pool.size + count);
@@ -55,17 +51,18 @@ export function buildPool(situation: Situation, request: PoolRequest): Place[] {
 
   const near = last ? [{ place: last.place, weight: 0.02 }] : [];
   add(placesOf(best(own, size.own, ({ place, weight }) => weight + closenessTo(near, place))), size.own);
-  add(keys(company.now.top(6)), 4);
-  add(keys(company.lately.top(4)), 2);
+  add(request.profile?.places.map((id) => view.place(id)) ?? [], Infinity);
+  add(keys(coVisitors.now.top(6)), 4);
+  add(keys(coVisitors.lately.top(4)), 2);
   add(keys(onward.afterSameGap.top(2 * size.onward)), size.onward);
   if (last) add(view.nearest(last.place, size.nearest), size.nearest);
-  add(haunts.keys(), size.haunts);
+  add(peerPlaces.keys(), size.peerPlaces);
   add(keys(onward.origins.top(3 * size.origins)), size.origins);
   for (const { place } of anchors.slice(0, 3)) add(view.nearest(place, 2 * size.nearAnchor), size.nearAnchor);
   add(request.profile?.peerVisits.map(({ place }) => view.place(place)) ?? [], 2);
 
-  const hotspots = hotspotsAround(situation, request).filter(({ place }) => !pool.has(place) && !isBarred(place));
-  const appeal = appealOf(situation, request.categories, haunts);
+  const hotspots = hotspotsAround(evidence, request).filter(({ place }) => !pool.has(place) && !isBarred(place));
+  const appeal = appealOf(evidence, request.categories, peerPlaces);
   if (request.focus) {
     add(habits.categories.get(request.focus)?.places.toReversed() ?? [], FOCUS_PLACES);
     const focused = hotspots.filter(({ place }) => place.category === request.focus);
@@ -80,8 +77,8 @@ export function buildPool(situation: Situation, request: PoolRequest): Place[] {
   return [...pool];
 }
 
-function hotspotsAround({ present, anchors }: Situation, { profile, wide }: PoolRequest): Weighted[] {
-  const { view, last } = present;
+function hotspotsAround({ now, anchors }: QueryEvidence, { profile, wide }: PoolRequest): Weighted[] {
+  const { view, last } = now;
   const start = last ?? view.visits().at(-1);
   const cells = new Set([
     ...(start ? [start.place.cell] : []),
@@ -94,12 +91,12 @@ function hotspotsAround({ present, anchors }: Situation, { profile, wide }: Pool
 
 /** Popularity, also among peers, times closeness times how well the category fits the plan and the hour. */
 function appealOf(
-  { present, anchors, rhythm }: Situation,
+  { now, anchors, rhythm }: QueryEvidence,
   categories: Categories,
-  haunts: Tally<Place>,
+  peerPlaces: Tally<Place>,
 ): (hotspot: Weighted) => number {
-  const stayingNear = 0.1 + 2 * bump(present.gapHours, 1.5);
-  const around = present.last ? [{ place: present.last.place, weight: stayingNear }, ...anchors] : [];
+  const stayingNear = 0.1 + 2 * bump(now.gapHours, 1.5);
+  const around = now.last ? [{ place: now.last.place, weight: stayingNear }, ...anchors] : [];
   const planned = new Map(categories.map(({ category, probability }) => [category, probability]));
   const fits = new Map<string, number>();
   const fitOf = (category: string) => {
@@ -109,14 +106,14 @@ function appealOf(
   return ({ place, weight: draw }) =>
     draw *
     draw *
-    (1 + 15 * haunts.count(place)) *
+    (1 + 15 * peerPlaces.count(place)) *
     (closenessTo(around, place) + 0.002) *
     getOrCreate(fits, place.category, fitOf);
 }
 
 /** Whether the user has ever been to a place, also before the visits that habits are read from. */
-export function visitedBy({ present, habits }: Situation): (place: Place) => boolean {
-  const trail = present.view.visitsBy(present.user);
+export function visitedBy({ now, habits }: QueryEvidence): (place: Place) => boolean {
+  const trail = now.view.visitsBy(now.user);
   const places = trail.length > HABIT_WINDOW ? new Set(trail.last(Infinity).map((stop) => stop.place)) : habits.places;
   return (place) => places.has(place);
 }

@@ -3,7 +3,7 @@ import { type Random, shuffled } from "../collections/random.ts";
 import type { Progress } from "../domain/fitted.ts";
 import type { Stop, View } from "../domain/view.ts";
 import { HABIT_WINDOW } from "./evidence/habits.ts";
-import { type Situation, situationOf } from "./evidence/situation.ts";
+import { evidenceOf, type QueryEvidence } from "./evidence/query-evidence.ts";
 import { walkBack } from "./evidence/snapshot.ts";
 import { INTENTION_SHAPE, intentionOptionOf, poseIntention, weighIntention } from "./intention-model.ts";
 import type { Networks } from "./local-model.ts";
@@ -12,10 +12,11 @@ import { ChoiceBatch, type Example } from "./neural/choice.ts";
 import { choiceLoss, initialParams } from "./neural/choice-network.ts";
 import type { Params } from "./neural/tensors.ts";
 import { peerOptionsSchema } from "./peers.ts";
+import { buildPool, POOL_SIZES } from "./pool.ts";
 import { buildProfile } from "./profile.ts";
 import { optionOf, poseRanking, RANKER_SHAPE } from "./ranker.ts";
 
-/** A visit to learn from, in the world where it happened. Its features see only what came before it. */
+/** A visit to learn from, with the history that it belongs to. Its features see only what came before it. */
 export interface TrainingCase {
   view: View;
   stop: Stop;
@@ -40,28 +41,29 @@ const EXPLORED_SHARE = 0.6;
 const WEIGHT_DECAY = 0.08;
 const PEERS = peerOptionsSchema.parse({});
 
-function situationBefore({ view, stop }: TrainingCase, timed: boolean): Situation {
+function evidenceBefore({ view, stop }: TrainingCase, timed: boolean): QueryEvidence {
   const { user, offsetMin } = stop;
   const last = view.before(stop.atMs).visitsBy(user).at(-1);
   // With the time hidden, the view ends at the last visit: other people's later visits would give the time away.
   const cutoffMs = timed || !last ? stop.atMs : last.atMs + 1;
   const query = { user, atMs: timed ? stop.atMs : null, offsetMin, cutoffMs, recent: [], top: 1, onlyNew: false };
-  return situationOf({ view: view.before(cutoffMs), query });
+  return evidenceOf({ view: view.before(cutoffMs), query });
 }
 
 /** The questions that the agents would put to both networks for this case, with their answers. */
 export function examplesOf(item: TrainingCase, framing: Framing, intentionParams: Params): Networks<Example> {
-  const situation = situationBefore(item, framing.timed);
-  const profile = framing.profiled ? buildProfile(situation.present, PEERS) : null;
-  const intention = poseIntention(situation, profile);
-  const { categories, newPlaceProbability } = framing.planned
-    ? weighIntention(intentionParams, intention)
-    : { categories: [], newPlaceProbability: null };
+  const evidence = evidenceBefore(item, framing.timed);
+  const profile = framing.profiled ? buildProfile(evidence.now, PEERS) : null;
+  const intention = poseIntention(evidence, profile);
+  const expected = framing.planned ? weighIntention(intentionParams, intention) : undefined;
   const { onlyNew = false, stop } = item;
-  const ranking = poseRanking(situation, { wide: framing.wide, onlyNew, profile, categories, newPlaceProbability });
+  const pool = buildPool(evidence, { wide: framing.wide, onlyNew, profile, categories: expected?.categories ?? [] });
+  // The examples of a batch must have one shape, however few places there are.
+  const rowCount = 1 + POOL_SIZES[framing.wide ? "wide" : "usual"].total;
+  const ranking = poseRanking(evidence, pool, { profile, expected, onlyNew }, rowCount);
   return {
     // These cases were picked by their outcome, and would teach the intention network to expect too many new places.
-    intention: { ...intention.choice, answer: onlyNew ? null : intentionOptionOf(intention, stop.place, situation) },
+    intention: { ...intention.choice, answer: onlyNew ? null : intentionOptionOf(intention, stop.place, evidence) },
     ranker: { ...ranking.choice, answer: optionOf(ranking, stop.place) },
   };
 }

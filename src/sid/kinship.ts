@@ -21,7 +21,7 @@ export interface Kinship {
   neighbours: Place[];
   featuresOf(place: Place): number[];
   /** To be added to a place's score. */
-  pushOf(place: Place): number;
+  adjustmentOf(place: Place): number;
 }
 
 /** Undefined for a time that the ids' training has seen. */
@@ -56,7 +56,7 @@ export function kinshipOf(scene: Scene): Kinship | undefined {
   return {
     neighbours: best(kin, NEIGHBOURS, ({ promise }) => promise).map(({ place }) => place),
     featuresOf,
-    pushOf(place) {
+    adjustmentOf(place) {
       const weights = own.has(place) ? WEIGHTS.visited : WEIGHTS.unvisited;
       return featuresOf(place).reduce((sum, value, at) => sum + value * weights[at]!, 0);
     },

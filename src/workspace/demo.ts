@@ -1,5 +1,5 @@
 import { generateCity } from "../datasets/generated-city.ts";
-import { trainOnFirstUse } from "./sid.ts";
+import { trainingOnDemand } from "./sid.ts";
 import { Whither, type WhitherOptions } from "./whither.ts";
 
 /** A Monday lunchtime just after the generated city's last visit. */
@@ -9,6 +9,6 @@ export const DEMO_QUERY = { user: "resident-1", at: "2024-02-26T12:30" };
 export async function openDemo(options: Omit<WhitherOptions, "workspace"> = {}): Promise<Whither> {
   const whither = await Whither.open({ ...options, workspace: ":memory:" });
   await whither.store.addVisits(generateCity());
-  trainOnFirstUse(whither);
+  whither.services.scenes = trainingOnDemand(whither);
   return whither;
 }

@@ -1,6 +1,5 @@
-import { Consultation } from "../../agents/consultation.ts";
+import { AgentChat } from "../../agents/agent-chat.ts";
 import { memoryKey } from "../../agents/recall.ts";
-import { full } from "../../graphs/topologies/full.ts";
 import { writeHnswFolder } from "../../memory/export.ts";
 import { embedderName } from "../../memory/reflective-memory.ts";
 import { LessonRetriever } from "../../memory/retriever.ts";
@@ -27,7 +26,7 @@ export function lessonRetriever(
   return new LessonRetriever(async (text) => {
     const at = readTime(text) && text;
     const scene = scenes.open(await scenes.resolve({ user, at, asOf }));
-    const chat = models && new Consultation(models, full, { agent: "retriever", user });
+    const chat = models && new AgentChat(models, { name: { id: "retriever", agent: "retriever" }, user });
     const [vector] = at ? [] : ((await chat?.embed([{ text }])) ?? []);
     if (!at && !vector) {
       const cause = chat?.record.mended?.[0] ?? "no embedding model is named";
@@ -80,6 +79,7 @@ export async function exportMemory(
   whither: Whither,
   folder: string,
   wanted?: string,
+  { overwrite }: { overwrite?: boolean } = {},
 ): Promise<MemorySpace & { others: MemorySpace[] }> {
   const spaces = await lessonsBySpace(whither);
   if (spaces.length === 0)
@@ -96,7 +96,7 @@ export async function exportMemory(
       `Choose one of: ${spaces.map(([name]) => name).join(", ")}.`,
     );
   }
-  await writeHnswFolder(lessons, folder);
+  await writeHnswFolder(lessons, folder, overwrite);
   const others = (await memorySpaces(whither)).filter((other) => other.space !== space);
   return { space, lessons: lessons.length, others };
 }

@@ -1,6 +1,6 @@
 import type { Services } from "../../agents/executor.ts";
+import type { RunContext } from "../../graphs/context.ts";
 import { buildFeedbackGraph, type Judged, type Observation } from "../../graphs/feedback-graph.ts";
-import type { RunContext } from "../../graphs/nodes.ts";
 import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import type { Lesson } from "../domain/lesson.ts";
@@ -9,15 +9,16 @@ import type { QueryInput } from "../domain/query.ts";
 import { formatInstant } from "../domain/time.ts";
 import type { Visit, VisitInput } from "../domain/visit.ts";
 import { resolveQuery, resolveVisit } from "../history/resolve.ts";
+import { predictOnce } from "./graph-set.ts";
 import type { WorkspaceData } from "./workspace-data.ts";
 
 export interface Replay {
   predict(query: QueryInput, context?: RunContext): Promise<Prediction>;
-  /** Learns from a visit that the history already holds. The lessons go to `keep`, by default the knowledge's memory. */
+  /** Learns from a visit that the history already holds. The lessons go to `keep`, by default the data's memory. */
   learn(visit: VisitInput, judged?: Judged): Promise<Observation>;
 }
 
-/** The two graphs over knowledge that no workspace is behind: for going through visits that have already happened. */
+/** The two graphs over data that no workspace is behind: for going through visits that have already happened. */
 export function openReplay(
   data: WorkspaceData,
   topology: Topology,
@@ -29,20 +30,22 @@ export function openReplay(
     ...others,
     scenes: { resolve: async (input) => resolveQuery(input, history), open: (query) => data.open(query) },
   };
-  const graph = buildPredictionGraph(topology, services, { sealed: true });
-  const predict = async (query: QueryInput, context?: RunContext) =>
-    (await graph.invoke(query, { context })).prediction!;
-  const feedback = buildFeedbackGraph(
-    services,
-    {
-      resolveVisit: async (input) => resolveVisit(input, history.before(Infinity)),
-      predictionFor: ({ user, atMs }) => predict({ user, at: formatInstant(atMs) }),
-      async record(visit, lessons) {
-        keep(lessons, visit);
-        return false;
-      },
+  const graph = buildPredictionGraph(topology, services);
+  const predict = (query: QueryInput, context?: RunContext) => predictOnce(graph, query, { context });
+  const feedback = buildFeedbackGraph(services, {
+    resolveVisit: async (input) => resolveVisit(input, history.before(Infinity)),
+    async predictionFor({ user, atMs }, note, { context }) {
+      const input = context?.judged?.query ?? { user, at: formatInstant(atMs), note };
+      const resolved = resolveQuery(input, history);
+      return { query: resolved, prediction: context?.judged?.prediction ?? (await predict(input, { resolved })) };
     },
-    { usual: topology, sealed: true },
-  );
-  return { predict, learn: async (visit, judged) => (await feedback.invoke(visit, { context: judged })).observation };
+    async record(visit, lessons) {
+      keep(lessons, visit);
+      return false;
+    },
+  });
+  return {
+    predict,
+    learn: async (visit, judged) => (await feedback.invoke(visit, { context: { judged, topology } })).observation,
+  };
 }

@@ -1,46 +1,48 @@
 import { randomUUID } from "node:crypto";
-import { Overwrite, type StateSnapshot } from "@langchain/langgraph";
+import type { Callbacks } from "@langchain/core/callbacks/manager";
+import { Command } from "@langchain/langgraph";
+import type { Mentions } from "../../agents/agent-chat.ts";
 import type { Services } from "../../agents/executor.ts";
-import type { State } from "../../graphs/state.ts";
-import { topologyOf } from "../../graphs/topologies/index.ts";
-import { findAgent, type Topology } from "../../graphs/topology.ts";
+import type { Settings } from "../../agents/settings.ts";
+import { findAgent, ownAgentsOf } from "../../graphs/steps.ts";
+import { BUILT_IN } from "../../graphs/topologies/built-in.ts";
+import { type Topology, type TopologyChoice, topologyOf } from "../../graphs/topology.ts";
+import { idOf } from "../../graphs/topology-schema.ts";
+import { authorsOf } from "../../memory/reflective-memory.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
 import type { Prediction } from "../domain/prediction.ts";
 import type { Query, QueryInput } from "../domain/query.ts";
 import type { Emit, TraceEvent } from "../domain/trace.ts";
+import { type Transcript, transcriptOf, transcriptUpTo } from "../domain/transcript.ts";
+import { holdingsIn } from "../store/holdings.ts";
 import type { Store, StoredPrediction } from "../store/store.ts";
-import { graphSet } from "./graph-set.ts";
-import { applyEdit, type IntentionEdit, intentionEditSchema } from "./intention-edit.ts";
-import { StepSaver } from "./step-saver.ts";
+import { graphSet, noPrediction } from "./graph-set.ts";
+import { type IntentionEdit, intentionEditSchema } from "./intention-edit.ts";
+import { type Checkpoint, Thread, threadOf } from "./thread.ts";
 
 export interface RunOptions {
   /** A built-in's name, or your own. A run with your own must be given it again to resume or fork. */
-  topology?: string | Topology;
-  signal?: AbortSignal;
-  /** The agent after which to pause. */
-  pauseAfter?: string;
+  topology?: TopologyChoice | undefined;
+  /** Names the run, so that it can be resumed if it dies before it reports an id. */
+  id?: string | undefined;
+  signal?: AbortSignal | undefined;
+  /** The id of the step after which to pause. */
+  pauseAfter?: string | undefined;
   /** Hears the agents' events, which the run then does not yield. It is the quicker way to get them. */
-  onEvent?: Emit;
+  onEvent?: Emit | undefined;
+  /** LangChain's callbacks, which see every node and every call of a model. */
+  callbacks?: Callbacks | undefined;
+  /** Settings for this run alone, as an assistant's in Studio: a model, an engine, prompts or any agent's options. */
+  context?: Settings | undefined;
+  /** The program that makes the run, if that prunes its own. */
+  madeBy?: string | undefined;
 }
 
-export interface ResumeOptions extends RunOptions {
+export interface ResumeOptions extends Omit<RunOptions, "id"> {
   /** Replaces the intention, and runs the agents after it again. */
-  intention?: IntentionEdit;
-}
-
-export interface Checkpoint {
-  id: string;
-  /** The agents that run next; none once the prediction is made. */
-  next: string[];
-  state: Partial<State>;
-}
-
-const threadOf = (id: string, checkpoint?: string) => ({ configurable: { thread_id: id, checkpoint_id: checkpoint } });
-
-function checkPause(topology: Topology, { pauseAfter }: RunOptions): void {
-  if (pauseAfter === undefined || topology.steps.includes(pauseAfter)) return;
-  const remedy = `Give "pauseAfter" one of: ${topology.steps.join(", ")}.`;
-  throw new WhitherError("invalid-input", `There is no agent "${pauseAfter}" to pause after.`, remedy);
+  intention?: IntentionEdit | undefined;
+  /** The answer to the first question that an agent has put with `interrupt`. */
+  answer?: unknown;
 }
 
 /**
@@ -56,70 +58,90 @@ export class Runs {
   constructor(store: Store, services: Services, nowMs: () => number) {
     this.#store = store;
     this.#services = services;
-    this.#graphOf = graphSet(services, new StepSaver(store.checkpointer));
+    this.#graphOf = graphSet(services, store.checkpointer);
     this.#nowMs = nowMs;
   }
 
-  /** Give an `id` to be able to resume a run that dies before it reports one. */
-  async *start(input: QueryInput, options: RunOptions & { id?: string } = {}): AsyncGenerator<TraceEvent> {
-    const topology = topologyOf(options.topology);
-    checkPause(topology, options);
+  async *start(input: QueryInput, options: RunOptions = {}): AsyncGenerator<TraceEvent> {
+    const topology = this.#checked(topologyOf(options.topology), options);
     const resolved = await this.#services.scenes.resolve(input);
-    const { user, atMs } = resolved;
-    if (options.id !== undefined && (await this.#store.prediction(options.id))) {
-      throw new WhitherError(
-        "invalid-input",
-        `The run "${options.id}" already exists.`,
-        "Resume it, or use another id.",
-      );
+    const { id = randomUUID(), madeBy } = options;
+    if (options.id !== undefined && (await this.#store.prediction(id))) {
+      throw new WhitherError("invalid-input", `The run "${id}" already exists.`, "Resume it, or use another id.");
     }
-    const id = options.id ?? randomUUID();
-    const record = { id, user, atMs, topology: topology.name, createdMs: this.#nowMs(), result: null };
+    const { user, atMs } = resolved;
+    const record = { id, user, atMs, topology: topology.name, createdMs: this.#nowMs(), madeBy, result: null };
     await this.#store.savePredictions([record]);
-    yield* this.#run(id, topology, input, options, resolved);
+    yield* this.#run(record, topology, input, options, { resolved, earlier: [] });
   }
 
   /** Goes on with a run that was paused or killed. A finished one yields its prediction again. */
   async *resume(id: string, options: ResumeOptions = {}): AsyncGenerator<TraceEvent> {
-    const { topology } = await this.#find(id, options);
-    if (!(await this.#store.checkpointer.getTuple(threadOf(id)))) {
+    const { record, topology, thread } = await this.#open(id, options);
+    if (options.intention) {
+      const edit = parseInput(intentionEditSchema, options.intention, "The intention");
+      const own = ownAgentsOf(topology);
+      await thread.editIntention(edit, (agent) => findAgent(own, agent)?.writes.includes("intent") ?? false);
+      await this.#store.markEdited(id);
+      record.edited = true;
+    }
+    const { state, next, interrupts } = await thread.latest();
+    if (next.length === 0 && !state.prediction) {
       throw new WhitherError("not-found", `The run "${id}" has no checkpoint.`, "Ask for the prediction again.");
     }
-    if (options.intention) await this.#edit(id, topology, options.intention);
-    yield* this.#run(id, topology, null, options);
+    const [question] = interrupts;
+    if (options.answer !== undefined && !question) {
+      throw new WhitherError(
+        "invalid-input",
+        `The run "${id}" is not waiting for an answer.`,
+        "Resume it without one.",
+      );
+    }
+    // By its id, since LangGraph takes a bare false or 0 for no answer.
+    const input = options.answer === undefined ? null : new Command({ resume: { [question!.id!]: options.answer } });
+    const kept = await this.transcript(id);
+    const earlier = options.intention ? transcriptUpTo(kept, state.steps!.length) : kept;
+    yield* this.#run(record, topology, input, options, { earlier });
   }
 
   /** Runs on from a past checkpoint in a new thread, by default from just after the intention. */
-  async *fork(id: string, options: ResumeOptions & { checkpoint?: string } = {}): AsyncGenerator<TraceEvent> {
-    const { record } = await this.#find(id, options);
-    const { checkpointer } = this.#store;
-    const from = options.checkpoint ?? (await this.checkpoints(id, options)).find(({ state }) => state.intent)?.id;
-    const source = from === undefined ? undefined : await checkpointer.getTuple(threadOf(id, from));
-    if (!source?.metadata) {
-      const wanted = options.checkpoint ? `"${options.checkpoint}"` : "with an intention";
-      throw new WhitherError(
-        "not-found",
-        `The run "${id}" has no checkpoint ${wanted}.`,
-        "Name one of its checkpoints.",
-      );
+  async *fork(
+    id: string,
+    options: ResumeOptions & { checkpoint?: string | undefined } = {},
+  ): AsyncGenerator<TraceEvent> {
+    const { record, topology, thread } = await this.#open(id, options);
+    const all = await thread.checkpoints();
+    const from = all.find((one) =>
+      options.checkpoint === undefined ? one.state.intent : one.id === options.checkpoint,
+    );
+    if (!from) {
+      const cause = `The run "${id}" has no checkpoint ${options.checkpoint ? `"${options.checkpoint}"` : "with an intention"}.`;
+      throw new WhitherError("not-found", cause, "Name one of its checkpoints.");
     }
-    const copy = { ...record, id: randomUUID(), createdMs: this.#nowMs(), result: null };
+    const copy = { ...record, id: randomUUID(), createdMs: this.#nowMs(), madeBy: options.madeBy, result: null };
     await this.#store.savePredictions([copy]);
-    const thread = { configurable: { thread_id: copy.id, checkpoint_ns: "" } };
-    await checkpointer.put(thread, source.checkpoint, source.metadata, source.checkpoint.channel_versions);
+    await this.#thread(copy.id, topology).adopt(await thread.lineOf(from.id));
+    const earlier = transcriptUpTo(await this.transcript(id), from.state.steps?.length ?? 0);
+    await this.#store.saveTranscript(copy.id, earlier, holdingsIn(earlier));
     yield* this.resume(copy.id, options);
   }
 
   /** Oldest first. */
   async checkpoints(id: string, options: Pick<RunOptions, "topology"> = {}): Promise<Checkpoint[]> {
-    const { topology } = await this.#find(id, options);
-    const snapshots: StateSnapshot[] = [];
-    for await (const snapshot of this.#graphOf(topology).getStateHistory(threadOf(id))) snapshots.unshift(snapshot);
-    return snapshots.map(({ config, next, values }) => ({
-      id: config.configurable?.checkpoint_id,
-      next,
-      state: values,
-    }));
+    return (await this.#open(id, options)).thread.checkpoints();
+  }
+
+  /** Each step's inputs, prompts, replies, tool calls, decision, tokens and time. */
+  async transcript(id: string): Promise<Transcript> {
+    await this.record(id);
+    return ((await this.#store.transcript(id)) as Transcript | undefined) ?? [];
+  }
+
+  /** The question that a run answered, with its inline visits and its note. */
+  async query(id: string): Promise<Query | undefined> {
+    return (await this.#store.checkpointer.getTuple(threadOf(id)))?.checkpoint.channel_values.query as
+      | Query
+      | undefined;
   }
 
   /** What the workspace holds of a run, finished or not. */
@@ -136,67 +158,103 @@ export class Runs {
     throw new WhitherError("not-found", `The run "${id}" has made no prediction yet.`, "Resume it.");
   }
 
-  async #find(id: string, options: ResumeOptions) {
-    const record = await this.record(id);
-    const topology = topologyOf(options.topology ?? record.topology);
-    if (topology.name !== record.topology) {
-      throw new WhitherError("invalid-input", `The run "${id}" used "${record.topology}".`, "Give that topology.");
-    }
-    checkPause(topology, options);
-    // A checkpoint holds the query alone, so the world must have been read before its agents go on.
-    await this.#services.scenes.resolve({ user: record.user });
-    return { record, topology };
+  #thread(id: string, topology: Topology): Thread {
+    return new Thread(id, this.#graphOf(topology), this.#store.checkpointer);
   }
 
-  async #edit(id: string, topology: Topology, input: IntentionEdit): Promise<void> {
-    const edit = parseInput(intentionEditSchema, input, "The intention");
-    const graph = this.#graphOf(topology);
-    const { intent, steps = [] }: Partial<State> = (await graph.getState(threadOf(id))).values;
-    const author = steps.findLastIndex(({ agent }) => findAgent(topology, agent)?.writes.includes("intent"));
-    if (!intent || author < 0) {
-      throw new WhitherError("invalid-input", `The run "${id}" has no intention yet.`, "Pause after the intention.");
+  #checked(topology: Topology, { pauseAfter }: ResumeOptions): Topology {
+    const ids = topology.graph ? Object.keys(this.#graphOf(topology).builder.nodes) : topology.steps.map(idOf);
+    if (pauseAfter === undefined || ids.includes(pauseAfter)) return topology;
+    const remedy = `Give "pauseAfter" one of: ${ids.join(", ")}.`;
+    throw new WhitherError("invalid-input", `There is no step "${pauseAfter}" to pause after.`, remedy);
+  }
+
+  async #open(id: string, options: ResumeOptions) {
+    const record = await this.record(id);
+    const isBuiltIn = BUILT_IN.some(({ name }) => name === record.topology);
+    const topology = options.topology || isBuiltIn ? topologyOf(options.topology ?? record.topology) : undefined;
+    if (topology?.name !== record.topology) {
+      throw new WhitherError("invalid-input", `The run "${id}" used "${record.topology}".`, "Give that topology.");
     }
-    const cleared = { plan: null, ranking: null, critique: null, prediction: null };
-    const update = { ...cleared, intent: applyEdit(intent, edit), steps: new Overwrite(steps.slice(0, author + 1)) };
-    await graph.updateState(threadOf(id), update, steps[author]!.agent);
+    // A checkpoint holds the query alone, so the workspace must have been read before its agents go on.
+    await this.#services.scenes.resolve({ user: record.user });
+    const thread = this.#thread(id, this.#checked(topology, options));
+    await thread.upgrade(record.edited ?? false);
+    return { record, topology, thread };
   }
 
   async *#run(
-    id: string,
+    { id, edited }: StoredPrediction,
     topology: Topology,
-    input: QueryInput | null,
-    options: RunOptions,
-    resolved?: Query,
+    input: QueryInput | Command | null,
+    options: ResumeOptions,
+    { resolved, earlier }: { resolved?: Query; earlier: Transcript },
   ): AsyncGenerator<TraceEvent> {
-    const { pauseAfter, signal, onEvent } = options;
+    const { pauseAfter, signal, callbacks } = options;
     yield { type: "start", id, topology: topology.name };
-    const graph = this.#graphOf(topology);
-    const interruptAfter = pauseAfter === undefined ? undefined : [pauseAfter];
-    let prediction: Prediction | undefined;
+    const heard: TraceEvent[] = [];
+    const mentions: Mentions = { users: new Set(), places: new Set() };
+    const onEvent: Emit | undefined =
+      options.onEvent &&
+      ((event) => {
+        heard.push(event);
+        options.onEvent!(event);
+      });
+    let end: TraceEvent | undefined;
     let isKept: boolean | undefined;
     try {
-      const config = { ...threadOf(id), signal, interruptAfter, context: { resolved, onEvent } };
-      const events = await graph.stream(input, { ...config, streamMode: "custom" });
+      const events = await this.#graphOf(topology).stream(input as never, {
+        ...threadOf(id),
+        signal,
+        callbacks,
+        interruptAfter: pauseAfter === undefined ? undefined : [pauseAfter as never],
+        context: { ...options.context, resolved, onEvent, mentions },
+        streamMode: "custom",
+      });
       for await (const event of events as AsyncIterable<TraceEvent>) {
-        if (event.type === "prediction") prediction = event.prediction;
+        heard.push(event);
+        if (event.type === "prediction") end = event;
         else yield event;
       }
-      if (!prediction) {
-        const { next, values } = await graph.getState(threadOf(id));
-        if (next.length > 0) return yield { type: "paused", id, next };
-        prediction = { ...(values as State).prediction!, id };
+      if (!end) {
+        const { state, next, interrupts } = await this.#thread(id, topology).latest();
+        const isOver = next.length === 0 && interrupts.length === 0;
+        if (isOver && !state.prediction) throw noPrediction(topology);
+        end = isOver ? { type: "prediction", prediction: state.prediction! } : { type: "paused", id, next, interrupts };
       }
-      isKept = await this.#store.finishPrediction(id, prediction);
+      if (end.type === "prediction") {
+        end = { ...end, prediction: { ...end.prediction, id, ...(edited && { edited }) } };
+        isKept = await this.#store.finishPrediction(id, end.prediction);
+      }
     } finally {
       // A run that was forgotten or pruned on its way has written checkpoints since, which nothing else would find.
-      if (!(isKept ?? (await this.#store.prediction(id)))) await this.#store.checkpointer.deleteThread(id);
+      if (isKept ?? (await this.#store.prediction(id))) await this.#keep(id, earlier, heard, mentions);
+      else await this.#store.checkpointer.deleteThread(id);
     }
-    yield { type: "prediction", prediction };
+    yield end;
+  }
+
+  /** Stores the transcript, with a record of whose data the run holds. */
+  #keep(id: string, earlier: Transcript, events: TraceEvent[], { users, places }: Mentions): Promise<void> {
+    const added = transcriptOf(events);
+    const decisions = added.map(({ decision }) => decision);
+    const authors = authorsOf(decisions.flatMap((decision) => decision?.plan?.lessons ?? []));
+    const holdings = holdingsIn([decisions, { places: [...places] }], [...users, ...authors]);
+    return this.#store.saveTranscript(id, [...earlier, ...added], holdings);
   }
 }
 
 /** Waits for a run's prediction. */
 export async function predictionFrom(events: AsyncIterable<TraceEvent>): Promise<Prediction> {
-  for await (const event of events) if (event.type === "prediction") return event.prediction;
-  throw new WhitherError("invalid-input", "The run paused before its prediction.", "Resume it.");
+  for await (const event of events) {
+    if (event.type === "prediction") return event.prediction;
+    if (event.type !== "paused") continue;
+    const asked = event.interrupts.map(({ value }) => ` It asks: ${JSON.stringify(value)}.`).join("");
+    throw new WhitherError(
+      "invalid-input",
+      `The run "${event.id}" paused before its prediction.${asked}`,
+      "Resume it.",
+    );
+  }
+  throw new WhitherError("invalid-input", "The events held no prediction.", "Give all the events of one run.");
 }

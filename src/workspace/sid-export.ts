@@ -3,6 +3,7 @@ import { sidPrompt } from "../../prompts/sid-prompt.ts";
 import { seededRandom, shuffled } from "../collections/random.ts";
 import { parseInput } from "../domain/errors.ts";
 import type { Stop } from "../domain/view.ts";
+import type { OutputKind } from "../output/target.ts";
 import { examplesOf, questionOf } from "../sid/examples.ts";
 import { sidUseSchema } from "../sid/options.ts";
 import { formatId } from "../sid/semantic-id.ts";
@@ -45,11 +46,16 @@ export async function tuningSetOf(
   function* examples() {
     for (const segment of segments) {
       const { question, answer } = questionOf(segment);
-      yield { ...sidPrompt({ ...question, user: answer.user, idOf, time }), output: idOf(answer) };
+      yield { ...sidPrompt({ ...question, idOf, time }), output: idOf(answer) };
     }
   }
   return { size: segments.length, examples: examples() };
 }
+
+export const TUNING_SET: OutputKind = {
+  name: "a fine-tuning set",
+  opening: /^(\{"messages":\[\{"role":"system","content"|\[\n\{"instruction"):"Each line is a visit, and places/,
+};
 
 /** The text of an OpenAI chat JSONL file or of an Alpaca JSON file, piece by piece. */
 export function* tuningText(examples: Iterable<TuningExample>, format: "openai" | "alpaca"): Generator<string> {

@@ -1,6 +1,9 @@
+import { settledSteps } from "../../graphs/outline.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import { WhitherError } from "../domain/errors.ts";
 import type { Fitted, Progress } from "../domain/fitted.ts";
+import type { Query } from "../domain/query.ts";
+import type { Scene, Scenes } from "../domain/scene.ts";
 import { oneSpelling } from "../domain/spelling.ts";
 import { formatInstant } from "../domain/time.ts";
 import { detailsOf, type View } from "../domain/view.ts";
@@ -10,7 +13,7 @@ import { visitOf } from "../history/stops.ts";
 import type { Entry } from "../sid/id-trie.ts";
 import { LEVELS, SID_SELECTOR, type SidOptions, type SidOptionsInput } from "../sid/options.ts";
 import { formatId, parseId } from "../sid/semantic-id.ts";
-import { notTrained, SID_KIND, type SidModel, type StoredSid, sidModelOf } from "../sid/sid-model.ts";
+import { notTrained, type SidModel, type StoredSid, sidModelOf } from "../sid/sid-model.ts";
 import { trainSid } from "../sid/train-sid.ts";
 import type { Whither } from "./whither.ts";
 
@@ -53,7 +56,7 @@ export async function trainSemanticIds(
   if ((await whither.store.revision()).epoch !== epoch) {
     throw new WhitherError("workspace", "Visits were removed while the ids were trained on them.", "Train again.");
   }
-  await whither.store.saveFitted([fitted]);
+  await whither.store.saveFitted([{ ...fitted, users: [...new Set(visits.map(({ user }) => user))] }]);
   return reportOf(fitted);
 }
 
@@ -99,22 +102,30 @@ export async function findSemanticIds(whither: Whither, wanted: { place?: string
 }
 
 /** The options to train a topology's ids with, or undefined if it uses none. */
-export function sidOptionsFor({ steps, sid }: Topology): SidOptions | undefined {
-  const generates = steps.includes(SID_SELECTOR);
-  return generates || sid.neighbours ? { ...sid.train, generator: generates && sid.train.generator } : undefined;
+export function sidOptionsFor(topology: Topology): SidOptions | undefined {
+  const steps = settledSteps(topology).map(({ agent, settings }) => ({
+    agent,
+    ...(settings.options as Partial<Topology>),
+  }));
+  const generating = steps.find(({ agent }) => agent.name === SID_SELECTOR)?.sid;
+  const using = generating ?? [topology, ...steps].find(({ sid }) => sid?.neighbours)?.sid;
+  return using && { ...using.train, generator: using === generating && using.train.generator };
 }
 
-/** For a workspace that nobody trains by hand, such as the demo city: trains once, when an agent first needs ids. */
-export function trainOnFirstUse(whither: Whither, options: SidTraining = {}): void {
+/** A workspace's scenes, which train the ids when an agent first asks for them. */
+export function trainingOnDemand(whither: Whither): Scenes {
+  const { scenes } = whither;
   let training: Promise<unknown> | undefined;
-  whither.services.prepare = async (agent) => {
-    if (agent !== SID_SELECTOR) return;
-    const { fitted } = await whither.scenes.current();
-    if (fitted.some(({ kind }) => kind === SID_KIND)) return;
-    training ??= trainSemanticIds(whither, options).finally(() => {
-      training = undefined;
-    });
-    await training;
-    await whither.scenes.current();
-  };
+  const open = (query: Query): Scene => ({
+    ...scenes.open(query),
+    async fitOnDemand() {
+      training ??= trainSemanticIds(whither).finally(() => {
+        training = undefined;
+      });
+      await training;
+      await scenes.current();
+      return scenes.open(query);
+    },
+  });
+  return { resolve: (input) => scenes.resolve(input), open };
 }

@@ -1,13 +1,14 @@
 import type { Services } from "../../agents/executor.ts";
 import { buildFeedbackGraph, type FeedbackGraph, type Judged, type Observation } from "../../graphs/feedback-graph.ts";
 import { topologyOf } from "../../graphs/topologies/index.ts";
-import { connectModels, type ModelOptions } from "../chat/connect.ts";
+import type { ModelClient } from "../chat/client.ts";
+import { connectModels, type ModelOptions, openModels } from "../chat/connect.ts";
 import { parseInput } from "../domain/errors.ts";
 import type { Prediction } from "../domain/prediction.ts";
 import type { QueryInput } from "../domain/query.ts";
-import { formatInstant, readTime, timeSchema } from "../domain/time.ts";
+import { readTime, timeSchema } from "../domain/time.ts";
 import type { TraceEvent } from "../domain/trace.ts";
-import { type Visit, type VisitInput, visitInputSchema } from "../domain/visit.ts";
+import { type VisitInput, visitInputSchema } from "../domain/visit.ts";
 import { type FitOptions, type FitReport, fitLocal } from "../fit/fit.ts";
 import { type Forecast, type ForecastInput, type ForecastOptions, forecast } from "../forecast/forecast.ts";
 import { placeTime } from "../history/clocks.ts";
@@ -15,8 +16,10 @@ import type { ImportOptions, ImportReport } from "../import/import-files.ts";
 import { inOrder } from "../runtime/in-order.ts";
 import { openStore } from "../store/open.ts";
 import type { Forgotten, Store } from "../store/store.ts";
+import { flushTraces, type Tracing } from "../tracing/destination.ts";
 import { Imports, Places, Visits } from "./corrections.ts";
-import { graphSet } from "./graph-set.ts";
+import { graphSet, predictOnce } from "./graph-set.ts";
+import { judgedPrediction } from "./judged-prediction.ts";
 import { observedVisits } from "./observed-visits.ts";
 import { predictionFrom, type RunOptions, Runs } from "./runs.ts";
 import { StoredScenes } from "./stored-scenes.ts";
@@ -29,6 +32,8 @@ export interface WhitherOptions {
   nowMs?: () => number;
   /** Chat and embedding models. Nothing is sent unless one is named. */
   models?: ModelOptions;
+  /** Where to send traces, location history and all. The default is WHITHER_TRACING, and else nowhere. */
+  tracing?: Tracing;
 }
 
 const parseVisit = (input: VisitInput) => parseInput(visitInputSchema, input, "The visit");
@@ -66,18 +71,29 @@ export class Whither {
     }
   }
 
-  private constructor(store: Store, models: Services["models"], { nowMs = Date.now }: WhitherOptions) {
+  private constructor(store: Store, models: Services["models"], options: WhitherOptions) {
+    const { nowMs = Date.now } = options;
+    let connecting: Promise<ModelClient> | undefined;
     this.store = store;
     this.imports = new Imports(store);
     this.visits = new Visits(store, () => this.scenes.whole());
     this.places = new Places(store, () => this.scenes.whole());
     this.scenes = new StoredScenes(store);
-    this.services = { scenes: this.scenes, models };
+    this.services = {
+      scenes: this.scenes,
+      models,
+      tracing: options.tracing,
+      connect: async () => {
+        connecting ??= openModels(options.models, store);
+        this.services.models = await connecting;
+        return this.services.models;
+      },
+    };
     this.runs = new Runs(store, this.services, nowMs);
     this.#graphOf = graphSet(this.services);
     this.feedback = buildFeedbackGraph(this.services, {
       ...observedVisits(store, this.scenes, nowMs),
-      predictionFor: (visit, options) => this.#predictionFor(visit, options),
+      predictionFor: judgedPrediction(this),
     });
   }
 
@@ -107,10 +123,10 @@ export class Whither {
   /** A prediction that leaves nothing in the workspace: the same graph, without checkpoints. */
   async preview(
     query: QueryInput,
-    { topology, signal, onEvent }: Omit<RunOptions, "pauseAfter"> = {},
+    { topology, signal, callbacks, onEvent, context: settings }: Omit<RunOptions, "pauseAfter" | "id"> = {},
   ): Promise<Prediction> {
-    const context = { resolved: await this.scenes.resolve(query), onEvent };
-    return (await this.#graphOf(topologyOf(topology)).invoke(query, { signal, context })).prediction!;
+    const context = { ...settings, resolved: await this.scenes.resolve(query), onEvent };
+    return predictOnce(this.#graphOf(topologyOf(topology)), query, { signal, callbacks, context });
   }
 
   /** Previews in input order, several at a time when a chat model is answering. */
@@ -132,10 +148,15 @@ export class Whither {
   /** Records a visit, judges the prediction for it, and keeps the lessons of a miss. */
   async observe(
     visit: VisitInput,
-    { topology, signal, judged }: Pick<RunOptions, "topology" | "signal"> & { judged?: Judged } = {},
+    {
+      topology,
+      signal,
+      callbacks,
+      judged,
+    }: Pick<RunOptions, "topology" | "signal" | "callbacks"> & { judged?: Judged } = {},
   ): Promise<Observation> {
-    const context = { ...judged, topology: topology === undefined ? undefined : topologyOf(topology) };
-    return (await this.feedback.invoke(parseVisit(visit), { context, signal })).observation;
+    const context = { judged, topology: topology === undefined ? undefined : topologyOf(topology) };
+    return (await this.feedback.invoke(parseVisit(visit), { context, signal, callbacks })).observation;
   }
 
   /** Adapts the local engine to the visits before `until`, and fills the memory from their latest misses. */
@@ -162,13 +183,8 @@ export class Whither {
     return placeTime(typed, "", await this.scenes.whole()).atMs;
   }
 
-  close(): Promise<void> {
-    return this.store.close();
-  }
-
-  async #predictionFor({ user, atMs }: Visit, options: RunOptions): Promise<Prediction> {
-    const made = (await this.store.latestPrediction(user, atMs))?.result as Prediction | undefined;
-    // A list of new places alone never claimed to say where the user would go.
-    return made && !made.onlyNew ? made : this.preview({ user, at: formatInstant(atMs) }, options);
+  async close(): Promise<void> {
+    await flushTraces();
+    await this.store.close();
   }
 }

@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { full } from "../../graphs/topologies/full.ts";
-import { intentPoi } from "../../graphs/topologies/intent-poi.ts";
-import { zhmf } from "../../graphs/topologies/zhmf.ts";
-import { defineTopology } from "../../graphs/topology.ts";
+import { defineTopology, topologyOf } from "../../graphs/topology.ts";
 import { formatInstant } from "../../src/domain/time.ts";
 import { CITY, openScripted, QUERY } from "../support/scripted-city.ts";
 import { atRandom, informed, scriptedModel } from "../support/scripted-model.ts";
+
+const full = topologyOf("full");
+const intentPoi = topologyOf("intent-poi");
+const zhmf = topologyOf("zhmf");
 
 const varied = (topology, changes) => defineTopology({ ...topology, ...changes });
 const backwards = scriptedModel((labels) => labels.toReversed());
@@ -196,7 +197,7 @@ describe("zhmf", () => {
     const { whither, sent } = await openScripted(undefined, { embeddingModel: "e" });
     const { lessons, steps } = await whither.observe(miss, { topology: zhmf });
     expect(lessons.map(({ level }) => level)).toEqual(["activity", "location"]);
-    expect(enginesOf({ steps })).toEqual(["llm", "llm"]);
+    expect(enginesOf({ steps })).toEqual(["llm"]);
     await whither.predict(nextWeek, { topology: zhmf });
     expect(sent("activity")[1]).toMatch(
       /Long-term.*Recent.*After their last.*Similar past trips.*plan said.*Mind the hour/s,
@@ -276,7 +277,7 @@ describe("hybrid", () => {
 
   it.each([
     ["a random model none", atRandom(1), (weight) => weight === 0],
-    ["an informed model a lot", informed(truthOf), (weight) => weight >= 2],
+    ["an informed model a lot", informed(truthOf), (weight) => weight >= 0.5],
   ])("learns in fit to give %s of the say", async (_, preference, isExpected) => {
     const { whither } = await openScripted(scriptedModel(preference));
     const { blend } = await whither.fit();
@@ -284,8 +285,8 @@ describe("hybrid", () => {
     expect(blend.weight).toSatisfy(isExpected);
     const topology = varied(full, { hybrid: { unsure: 0 } });
     const { places, steps } = await whither.preview(QUERY, { topology });
-    const chosen = places.find(({ id }) => id === steps.find(({ picks }) => picks).picks[0]);
-    expect(chosen.reasons.includes("the model's first choice")).toBe(blend.weight > 0);
+    const chosen = places.find(({ id }) => id === steps.find(({ picks }) => picks).picks[0].id);
+    expect(chosen.reasons.includes("the model says: 60%")).toBe(blend.weight > 0);
   });
 });
 

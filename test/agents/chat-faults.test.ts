@@ -1,9 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { full } from "../../graphs/topologies/full.ts";
-import { intentPoi } from "../../graphs/topologies/intent-poi.ts";
-import { zhmf } from "../../graphs/topologies/zhmf.ts";
+import { topologyOf } from "../../graphs/topology.ts";
 import { CITY, openScripted, QUERY } from "../support/scripted-city.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
+
+const full = topologyOf("full");
+const intentPoi = topologyOf("intent-poi");
+const zhmf = topologyOf("zhmf");
 
 const alwaysUnsure = {
   ...full,

@@ -3,15 +3,17 @@ import { writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { afterAll, describe, expect, test } from "vitest";
 import { defineAgent } from "../../agents/agent.ts";
-import { mermaidOf } from "../../graphs/mermaid.ts";
-import { baselines } from "../../graphs/topologies/baselines.ts";
-import { full } from "../../graphs/topologies/full.ts";
-import { defineTopology, type Topology } from "../../graphs/topology.ts";
+import { mermaidOf } from "../../graphs/outline.ts";
+import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
+import { defineTopology, type Topology, topologyOf } from "../../graphs/topology.ts";
 import { DEMO_QUERY, openDemo } from "../../src/workspace/demo.ts";
 import { loadTopology } from "../../src/workspace/load-topology.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { scratchPaths } from "../support/scratch.ts";
 
+const full = topologyOf("full");
+
+const baselines = TOPOLOGIES.filter(({ description }) => description.startsWith("Baseline"));
 const path = scratchPaths();
 const whither = await openDemo();
 afterAll(() => whither.close());
@@ -42,7 +44,7 @@ describe("an invalid topology says what is wrong", () => {
       { steps: ["intention", "markov"], loop: { from: "markov", to: "intention" } },
       'loop from "markov" to "intention" is unbounded',
     ],
-    [{ extends: "full", critique: { retries: null } }, 'loop from "reflector" to "location-selector" is unbounded'],
+    [{ extends: "full", critique: { retries: null } }, '"critique.retries"'],
     [{ steps: selector, loop: { from: "location-selector", to: "reflector" } }, "must go back"],
     [{ steps: selector, parallel: [selector] }, '"reflector" needs "ranking"'],
     [{ steps: ["markov", "nearest"], parallel: [["markov", "nearest"]] }, 'add "vote" after them'],
@@ -113,10 +115,7 @@ describe("wiring", () => {
     });
     expect((await agentsRun(topology)).join(" ")).toBe("a b markov critic a b markov critic c d");
     expect(most).toBe(2);
-    expect(mermaidOf(topology)).toContain(
-      "query --> agent1 & agent2 --> agent3 --> agent4 --> agent5 & agent6 --> prediction",
-    );
-    expect(mermaidOf(topology)).toContain('agent4 -. "retry, at most 1" .-> agent1 & agent2');
+    expect(await mermaidOf(topology)).toMatch(/a --> markov.*b --> markov.*critic -\. .*retry: a.* \.-> a/s);
   });
 });
 

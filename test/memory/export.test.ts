@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { HNSWLib } from "@langchain/community/vectorstores/hnswlib";
 import { OpenAIEmbeddings } from "@langchain/openai";
 import { expect, it, onTestFinished } from "vitest";
-import { zhmf } from "../../graphs/topologies/zhmf.ts";
+import { topologyOf } from "../../graphs/topology.ts";
 import { exportMemory, lessonRetriever } from "../../src/workspace/lessons.ts";
 import { CITY, openScripted, QUERY } from "../support/scripted-city.ts";
+
+const zhmf = topologyOf("zhmf");
 
 const cinema = CITY.find(({ category }) => category === "Cinema").place;
 
@@ -35,7 +37,7 @@ it("exports a folder that HNSWLib.load opens and searches by text", async () => 
     "location resident-1",
     "location resident-2",
   ]);
-  await expect(exportMemory(whither, folder)).rejects.toThrow(/not empty/);
+  expect(await exportMemory(whither, folder)).toMatchObject({ lessons: 4 });
 });
 
 it("exports one keyless space at a time, and names the others", async () => {

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { peerBehaviours } from "../../agents/intent-poi/peer-behaviours.ts";
+import { filteredPool, poolOptionsSchema, visitingScores } from "../../agents/intent-poi/pool.ts";
+import { summarise } from "../../agents/intent-poi/summary.ts";
+import { activityPatterns, locationPatterns, placesInCategories } from "../../agents/zhmf/patterns.ts";
+import { similarTrips } from "../../agents/zhmf/similar-trips.ts";
+import { tripsUpTo } from "../../src/domain/trips.ts";
 import { History } from "../../src/history/history.ts";
-import { peerBehaviours } from "../../src/ranker/intent-poi/peer-behaviours.ts";
-import { filteredPool, poolOptionsSchema, visitingScores } from "../../src/ranker/intent-poi/pool.ts";
-import { summarise } from "../../src/ranker/intent-poi/summary.ts";
-import { activityPatterns, locationPatterns, placesInCategories } from "../../src/ranker/zhmf/patterns.ts";
-import { similarTrips } from "../../src/ranker/zhmf/similar-trips.ts";
-import { tripsUpTo } from "../../src/ranker/zhmf/trips.ts";
 
 /** Places on one meridian, by km north of the first. */
 const PLACES = {

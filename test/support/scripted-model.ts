@@ -40,7 +40,7 @@ export function scriptedModel(prefer: Preference = asListed): Script {
       ranking: { places: picks.map((number) => ({ number, reason: "It fits." })) },
       activity: { categories: picks },
       location: { places: picks },
-      "second-opinion": { places: picks },
+      "second-opinion": { places: picks.map((number, at) => ({ number, probability: 0.6 / 3 ** at })) },
       critique: { reason: "Looked it over.", action: labels[0] },
       "activity-lesson": lesson,
       "location-lesson": lesson,

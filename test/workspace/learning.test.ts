@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { full } from "../../graphs/topologies/full.ts";
-import { defineTopology } from "../../graphs/topology.ts";
+import { defineTopology, topologyOf } from "../../graphs/topology.ts";
 import { generateCity } from "../../src/datasets/generated-city.ts";
-import { likeliestPull } from "../../src/ranker/lessons.ts";
+import { likeliestLessonWeight } from "../../src/ranker/lessons.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { scratchPaths } from "../support/scratch.ts";
+
+const full = topologyOf("full");
 
 const pathOf = scratchPaths();
 const forgetful = defineTopology({ ...full, memory: { lessons: 0 } });
@@ -103,6 +104,6 @@ test("fit compares no models where every visit is at one instant", async () => {
 test("lessons that come true earn a stronger pull than lessons that do not", () => {
   const lessons = [{ actual: "Gym", predicted: "Cafe", similarity: 1, surprise: 1 }];
   const probabilities = new Map(Object.entries({ Cafe: 0.6, Gym: 0.3 }));
-  const pullAfter = (actual) => likeliestPull(Array(200).fill({ probabilities, lessons, actual }), 0.1);
+  const pullAfter = (actual) => likeliestLessonWeight(Array(200).fill({ probabilities, lessons, actual }), 0.1);
   expect([pullAfter("Gym"), pullAfter("Cafe")]).toEqual([1, 0.01]);
 });

@@ -25,6 +25,7 @@ test("five local agents give distinct places, best first, with room for somewher
   const { places, steps, elsewhereProbability } = prediction;
   expect(steps).toEqual(
     ["profiler", "intention", "activity-planner", "location-selector", "reflector"].map((agent) => ({
+      id: agent,
       agent,
       engine: "local",
       fallback: null,

@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { afterAll, expect, test } from "vitest";
-import { full } from "../../graphs/topologies/full.ts";
-import { defineTopology } from "../../graphs/topology.ts";
+import { defineTopology, topologyOf } from "../../graphs/topology.ts";
 import { generateCity } from "../../src/datasets/generated-city.ts";
 import { predictionFrom } from "../../src/workspace/runs.ts";
 import { Whither } from "../../src/workspace/whither.ts";
@@ -12,6 +11,7 @@ const whither = await Whither.open({ workspace });
 await whither.store.addVisits(generateCity({ days: 21 }));
 afterAll(() => whither.close());
 
+const full = topologyOf("full");
 const query = { user: "resident-1", at: "2024-01-22T12:30" };
 const gym = { categories: [{ category: "Gym", probability: 0.9 }] };
 const withoutId = ({ id: _, ...rest }) => rest;
@@ -33,12 +33,15 @@ test("each agent starts and ends in the stream, and the prediction comes last", 
 
 test("a run that is killed midway resumes to the same result", async () => {
   const script = `
-    import { Whither } from "./src/engine/whither.ts";
+    import { Whither } from "./src/workspace/whither.ts";
     const whither = await Whither.open({ workspace: ${JSON.stringify(workspace)} });
-    whither.services.prepare = async (agent) => {
-      if (agent === "location-selector") await new Promise(() => setTimeout(() => process.kill(process.pid, "SIGKILL"), 200));
-    };
-    for await (const _ of whither.runs.start(${JSON.stringify(query)}, { id: "killed" }));`;
+    const callbacks = [{
+      awaitHandlers: true,
+      async handleChainStart(...given) {
+        if (given.includes("location-selector")) await new Promise(() => setTimeout(() => process.kill(process.pid, "SIGKILL"), 200));
+      },
+    }];
+    await whither.predict(${JSON.stringify(query)}, { id: "killed", callbacks });`;
   const { signal } = spawnSync(process.execPath, ["--import", "tsx", "--input-type=module", "--eval", script]);
   expect(signal).toBe("SIGKILL");
 
@@ -80,10 +83,12 @@ test("an impossible edit is refused", async () => {
 test("the critique changes an input each time, keeps the best attempt, and stops", async () => {
   const fussy = defineTopology({ ...full, critique: { outsidePool: 0 } });
   const ends = (await eventsOf(whither.stream(query, { topology: fussy }))).filter(({ type }) => type === "agent-end");
-  const [first, sentBack, second, accepted] = ends.slice(3).map(({ decision }) => decision);
-  expect([ends.length, sentBack.critique.verdict, accepted.critique.verdict]).toEqual([7, "retry", "accept"]);
+  const [first, sentBack, , second, accepted] = ends.slice(3).map(({ decision }) => decision);
+  expect([ends.length, sentBack.critique.verdict, accepted.critique.verdict]).toEqual([8, "retry", "accept"]);
   expect(second.ranking.poolSize).toBeGreaterThan(first.ranking.poolSize);
-  expect(accepted.ranking.outsidePool).toBe(Math.min(first.ranking.outsidePool, second.ranking.outsidePool));
+  expect((accepted.ranking ?? second.ranking).outsidePool).toBe(
+    Math.min(first.ranking.outsidePool, second.ranking.outsidePool),
+  );
 
   const categories = ["Zoo", "Spa", "Pier", "Mine"].map((category) => ({ category, probability: 0.25 }));
   const { steps } = await predictionFrom(

@@ -1,13 +1,14 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { full } from "../../graphs/topologies/full.ts";
-import { gnprSid } from "../../graphs/topologies/gnpr-sid.ts";
-import { defineTopology } from "../../graphs/topology.ts";
+import { defineTopology, topologyOf } from "../../graphs/topology.ts";
 import { formatInstant } from "../../src/domain/time.ts";
 import { findSemanticIds, sidOptionsFor, trainOnFirstUse, trainSemanticIds } from "../../src/workspace/sid.ts";
 import { tuningSetOf, tuningText } from "../../src/workspace/sid-export.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { QUICK, SPLIT_MS, townVisits } from "../sid/town.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
+
+const full = topologyOf("full");
+const gnprSid = topologyOf("gnpr-sid");
 
 const topology = gnprSid;
 const until = formatInstant(SPLIT_MS);

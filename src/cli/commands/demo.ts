@@ -1,6 +1,5 @@
 import { Option } from "commander";
-import { full } from "../../../graphs/topologies/full.ts";
-import { defineTopology } from "../../../graphs/topology.ts";
+import { defineTopology, topologyOf } from "../../../graphs/topology.ts";
 import { labelOf, type Prediction } from "../../domain/prediction.ts";
 import { formatInstant } from "../../domain/time.ts";
 import { formatPercent } from "../../domain/wording.ts";
@@ -11,6 +10,8 @@ import { describeObservation, describePrediction } from "../describe.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withTraceView } from "../trace-view.ts";
+
+const full = topologyOf("full");
 
 interface Options extends CommonOptions {
   serve?: boolean;
@@ -77,7 +78,7 @@ async function servePage(whither: Whither, { port, json }: Options): Promise<voi
   // The server's packages take a while to load, and the tour needs none of them.
   const { serveUntilStopped } = await import("../serving.ts");
   await learnFromLastWeek(whither);
-  await serveUntilStopped(whither, { port, json, page: DEMO_PAGE });
+  await serveUntilStopped(whither, { port, json, token: false, page: DEMO_PAGE });
 }
 
 export const command = defineCommand("demo", "watch the agents predict, miss and learn in a generated city")

@@ -19,23 +19,33 @@ const spaces = defineCommand("spaces", "count the lessons in each vector space")
 );
 
 const exportCommand = defineCommand("export", "write a folder that LangChain's HNSWLib.load opens")
-  .argument("[folder]", "a new or empty folder")
+  .argument("[folder]", "a new or empty folder, or an earlier export")
   .option("--out <folder>", "the same, as an option")
   .option("--space <name>", "which vector space (default: the largest)")
-  .action(async (argument: string | undefined, options: CommonOptions & { out?: string; space?: string }) => {
-    const folder = argument ?? options.out;
-    if (!folder)
-      throw new WhitherError("invalid-input", "No folder was named.", "Give one, as in: whither memory export lessons");
-    const result = await withWhither(options, (whither) => exportMemory(whither, folder, options.space));
-    printResult(options, { folder, ...result }, ({ others }) =>
-      [
-        `Wrote ${describeSpace(result)} to ${folder}.`,
-        ...others.map(
-          (other) => `Left out, since spaces never mix: ${describeSpace(other)}. Export them with --space.`,
-        ),
-      ].join("\n"),
-    );
-  });
+  .option("--overwrite", "replace a folder that is not an earlier export")
+  .action(
+    async (
+      argument: string | undefined,
+      options: CommonOptions & { out?: string; space?: string; overwrite?: boolean },
+    ) => {
+      const folder = argument ?? options.out;
+      if (!folder)
+        throw new WhitherError(
+          "invalid-input",
+          "No folder was named.",
+          "Give one, as in: whither memory export lessons",
+        );
+      const result = await withWhither(options, (whither) => exportMemory(whither, folder, options.space, options));
+      printResult(options, { folder, ...result }, ({ others }) =>
+        [
+          `Wrote ${describeSpace(result)} to ${folder}.`,
+          ...others.map(
+            (other) => `Left out, since spaces never mix: ${describeSpace(other)}. Export them with --space.`,
+          ),
+        ].join("\n"),
+      );
+    },
+  );
 
 export const command = new Command("memory")
   .description("look at or export the lessons")

@@ -10,7 +10,7 @@ import type { Whither } from "../../workspace/whither.ts";
 import { describePrediction } from "../describe.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, parseJson, wholeNumber } from "../options.ts";
-import { printResult } from "../output.ts";
+import { printNote, printResult } from "../output.ts";
 import { type QueueFlags, queueFrom, withQueueFlags } from "../queue-options.ts";
 import { asJson, sharedBatch } from "../shared-batch.ts";
 import { withTraceView } from "../trace-view.ts";
@@ -31,21 +31,33 @@ interface Options extends CommonOptions, ModelFlags, QueueFlags {
   fork?: string;
   checkpoint?: string;
   intention?: IntentionEdit;
+  answer?: { value: unknown };
+  note?: string;
 }
 
-const QUESTION = ["user", "at", "top", "new", "batch", "id"];
+const QUESTION = ["user", "at", "top", "new", "note", "batch", "id"];
 
-function queryOf({ user, at, top, new: onlyNew }: Options): QueryInput {
+function queryOf({ user, at, top, new: onlyNew, note }: Options): QueryInput {
   if (user === undefined)
     throw new WhitherError("invalid-input", "No user was named.", "Give --user ID or --batch FILE.");
-  return { user, at, top, new: onlyNew };
+  return { user, at, top, new: onlyNew, note };
 }
 
 function eventsOf({ runs }: Whither, options: Options, topology?: Topology): AsyncIterable<TraceEvent> {
-  const { id, pauseAfter, intention, checkpoint } = options;
-  if (options.resume !== undefined) return runs.resume(options.resume, { topology, pauseAfter, intention });
+  const { id, pauseAfter, intention, answer, checkpoint } = options;
+  if (options.resume !== undefined)
+    return runs.resume(options.resume, { topology, pauseAfter, intention, answer: answer?.value });
   if (options.fork !== undefined) return runs.fork(options.fork, { topology, pauseAfter, intention, checkpoint });
   return runs.start(queryOf(options), { topology, id, pauseAfter });
+}
+
+function describePause(
+  { id, next, interrupts }: TraceEvent & { type: "paused" },
+  topology: string | undefined,
+): string {
+  const command = `whither predict --resume ${id}${topology === undefined ? "" : ` --topology ${topology}`}`;
+  if (interrupts.length === 0) return `Paused before ${next.join(", ")}. Go on with: ${command}`;
+  return `An agent asks: ${JSON.stringify(interrupts[0]!.value)}\nAnswer with: ${command} --answer JSON`;
 }
 
 async function predictOne(whither: Whither, options: Options, topology?: Topology): Promise<void> {
@@ -62,14 +74,11 @@ async function predictOne(whither: Whither, options: Options, topology?: Topolog
   }
   const events = eventsOf(whither, options, topology);
   for await (const event of options.trace ? withTraceView(events) : events) {
-    if (event.type === "prediction") printResult(options, event.prediction, describePrediction);
-    if (event.type === "paused") {
-      printResult(
-        options,
-        event,
-        ({ id, next }) => `Paused before ${next}. Go on with: whither predict --resume ${id}`,
-      );
+    if (event.type === "prediction") {
+      printResult(options, event.prediction, describePrediction);
+      if (!options.json) printNote(`Each step: whither trace ${event.prediction.id}`);
     }
+    if (event.type === "paused") printResult(options, event, (paused) => describePause(paused, options.topology));
   }
 }
 
@@ -94,6 +103,7 @@ async function predictBatch(whither: Whither, path: string, options: Options, to
 export const command = defineCommand("predict", "predict a user's next visit")
   .option("--user <id>", "whose visit")
   .option("--at <time>", "the time asked about, local without an offset (default: the next visit, whenever it comes)")
+  .option("--note <text>", 'what the user says of this visit, as in "leg day"')
   .option("--topology <name|file>", "which agents run (default: full)")
   .option("--top <k>", "how many places (default: 10)", wholeNumber(1))
   .option("--new", "rank only places that the user has never been to")
@@ -102,6 +112,7 @@ export const command = defineCommand("predict", "predict a user's next visit")
     new Option("--batch <file>", 'answer JSON Lines of {"user", "at"}, one prediction a line; - is stdin').conflicts([
       "user",
       "at",
+      "note",
       "trace",
       "id",
       "pauseAfter",
@@ -113,7 +124,7 @@ export const command = defineCommand("predict", "predict a user's next visit")
       .conflicts(["user", "resume", "fork", "queue"]),
   )
   .option("--id <id>", "name the run, to be able to resume it if it is killed")
-  .option("--pause-after <agent>", "stop at the checkpoint after this agent")
+  .option("--pause-after <step>", "stop at the checkpoint after this step")
   .addOption(new Option("--resume <id>", "go on with a paused or killed run").conflicts([...QUESTION, "fork"]))
   .addOption(new Option("--fork <id>", "run again from a past run's checkpoint, as a new run").conflicts(QUESTION))
   .addOption(
@@ -129,6 +140,12 @@ export const command = defineCommand("predict", "predict a user's next visit")
     )
       .argParser((text) => parseJson(text, "--intention"))
       .conflicts(QUESTION),
+  )
+  .addOption(
+    new Option("--answer <json>", "with --resume, the answer to an agent's interrupt")
+      // Commander would take a parsed null for an empty text.
+      .argParser((text) => ({ value: parseJson(text, "--answer") }))
+      .conflicts([...QUESTION, "fork", "intention"]),
   )
   .action(async (options: Options) => {
     const topology = options.topology === undefined ? undefined : await loadTopology(options.topology);

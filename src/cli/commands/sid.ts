@@ -1,10 +1,10 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { counted, formatCount, formatPercent } from "../../domain/wording.ts";
-import { writePrivateFile } from "../../export/private-file.ts";
+import { writeOutput } from "../../output/write.ts";
 import { type SidOptionsInput, sidOptionsSchema, WINDOW } from "../../sid/options.ts";
 import { findSemanticIds, type SidReport, type SidRow, trainSemanticIds } from "../../workspace/sid.ts";
-import { type SidExportOptions, tuningSetOf, tuningText } from "../../workspace/sid-export.ts";
+import { type SidExportOptions, TUNING_SET, tuningSetOf, tuningText } from "../../workspace/sid-export.ts";
 import { type CommonOptions, decimalNumber, defineCommand, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
 import { withWhither } from "../workspace.ts";
@@ -79,13 +79,19 @@ command
   .option("--out <file>", "where to write it (default: stdout)")
   .option("--history <n>", "visits in each prompt", wholeNumber(1), WINDOW)
   .option("--crops <n>", "how often each history is cropped, a visit further back each time", wholeNumber(1), 1)
-  .action(({ out, ...options }: SidExportOptions & { out?: string; format: "openai" | "alpaca" }) =>
-    withWhither(common(), async (whither) => {
-      const { format, ...shape } = options;
-      const { size, examples } = await tuningSetOf(whither, shape);
-      const text = tuningText(examples, format);
-      if (out === undefined) return pipeline(text, process.stdout, { end: false });
-      await writePrivateFile(out, text);
-      printResult(common(), { examples: size, format, out }, () => `Wrote ${counted(size, "example")} to ${out}.`);
-    }),
+  .option("--overwrite", "replace a file that is not an earlier fine-tuning set")
+  .action(
+    ({
+      out,
+      overwrite,
+      ...options
+    }: SidExportOptions & { out?: string; overwrite?: boolean; format: "openai" | "alpaca" }) =>
+      withWhither(common(), async (whither) => {
+        const { format, ...shape } = options;
+        const { size, examples } = await tuningSetOf(whither, shape);
+        const text = tuningText(examples, format);
+        if (out === undefined) return pipeline(text, process.stdout, { end: false });
+        await writeOutput(out, text, { kind: TUNING_SET, overwrite });
+        printResult(common(), { examples: size, format, out }, () => `Wrote ${counted(size, "example")} to ${out}.`);
+      }),
   );

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { merged } from "../../../graphs/topology.ts";
+import { merged } from "../../collections/records.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import { formatCount } from "../../domain/wording.ts";
 import type { SettingsInput } from "../settings.ts";

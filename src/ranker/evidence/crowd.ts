@@ -2,7 +2,7 @@ import { getOrCreate, Tally } from "../../collections/tally.ts";
 import { chordKm } from "../../domain/geo.ts";
 import { DAY_MS, HOUR_MS, hoursApart } from "../../domain/time.ts";
 import type { Place, Stop, Trail, View } from "../../domain/view.ts";
-import { bump, gapHoursBefore, gapLikeness, type Present } from "./present.ts";
+import { bump, gapHoursBefore, gapLikeness, type QueryTime } from "./query-time.ts";
 import { snapshotOf } from "./snapshot.ts";
 import type { Weighted } from "./weighted.ts";
 
@@ -24,7 +24,7 @@ export interface Crowd {
   atThisTime: number;
 }
 
-export function measureCrowd(arrivals: Trail, { user, crowdMs, hour }: Present): Crowd {
+export function measureCrowd(arrivals: Trail, { user, crowdMs, hour }: QueryTime): Crowd {
   let [others, turnover, lastMinutes, lastHour, lastDay, lastFortnight, atThisTime] = [0, 0, 0, 0, 0, 0, 0];
   let visitor = user;
   for (const stop of arrivals.last(ARRIVALS_READ)) {
@@ -52,7 +52,7 @@ export interface Onward {
   origins: Tally<Place>;
 }
 
-export function measureOnward({ view, user, last, timed, gapHours }: Present): Onward {
+export function measureOnward({ view, user, last, timed, gapHours }: QueryTime): Onward {
   const onward: Onward = {
     counts: new Tally(),
     afterSameGap: new Tally(),

@@ -1,15 +1,15 @@
 import { chordKm } from "../../domain/geo.ts";
 import type { Place, Stop } from "../../domain/view.ts";
-import { ECHO, ECHO_COUNT, measureEchoes } from "./echoes.ts";
 import { KERNEL_NAMES, KERNELS, type Kernel } from "./kernels.ts";
-import type { Present } from "./present.ts";
+import type { QueryTime } from "./query-time.ts";
+import { measureSimilarities, SIMILARITY, SIMILARITY_COUNT } from "./similarities.ts";
 
 /** Only this many of a user's visits are read, so a prediction costs the same however long the history is. */
 export const HABIT_WINDOW = 1000;
 
 const KERNEL_COUNT = KERNEL_NAMES.length;
 const factorsAt = (position: number) =>
-  Uint8Array.from(Object.values<Kernel>(KERNELS), ({ echoes }) => ECHO[echoes[position] ?? "any"]);
+  Uint8Array.from(Object.values<Kernel>(KERNELS), ({ similarities }) => SIMILARITY[similarities[position] ?? "any"]);
 const [FIRST, SECOND, THIRD] = [factorsAt(0), factorsAt(1), factorsAt(2)];
 
 /** A group of the user's visits: those to one place, or to one category. */
@@ -28,7 +28,7 @@ export interface CategoryHabit extends Habit {
 export interface Habits {
   stops: Stop[];
   /** A row for each of `stops`. */
-  echoes: Float32Array;
+  similarities: Float32Array;
   places: Map<Place, Habit>;
   categories: Map<string, CategoryHabit>;
   /** Kernel sums over all visits, and over those that were the first to their place. */
@@ -45,20 +45,21 @@ function addTo(sums: number[], amounts: readonly number[]): void {
 }
 
 /** Weighs each of the user's past visits by every kernel, and sums the weights by place and by category. */
-export function measureHabits(present: Present): Habits {
-  const stops = present.view.visitsBy(present.user).last(HABIT_WINDOW);
-  const echoes = measureEchoes(stops, present);
+export function measureHabits(now: QueryTime): Habits {
+  const stops = now.view.visitsBy(now.user).last(HABIT_WINDOW);
+  const similarities = measureSimilarities(stops, now);
   const places = new Map<Place, Habit>();
   const firstVisits = ZEROS.slice();
   let moves = 0;
   let moveWeights = 0.01;
 
   stops.forEach((stop, index) => {
-    const at = index * ECHO_COUNT;
+    const at = index * SIMILARITY_COUNT;
     const known = places.get(stop.place);
     const sums = known?.sums ?? ZEROS.slice();
     for (let kernel = 0; kernel < KERNEL_COUNT; kernel++) {
-      sums[kernel]! += echoes[at + FIRST[kernel]!]! * echoes[at + SECOND[kernel]!]! * echoes[at + THIRD[kernel]!]!;
+      sums[kernel]! +=
+        similarities[at + FIRST[kernel]!]! * similarities[at + SECOND[kernel]!]! * similarities[at + THIRD[kernel]!]!;
     }
     if (known) {
       known.beforeLatest = known.latest;
@@ -67,7 +68,7 @@ export function measureHabits(present: Present): Habits {
       places.set(stop.place, { sums, first: stop, latest: stop, beforeLatest: undefined });
       addTo(firstVisits, sums);
     }
-    const weight = echoes[at + ECHO.afterSameGap]!;
+    const weight = similarities[at + SIMILARITY.afterSameGap]!;
     if (stop.previous && weight > 0.1) {
       moves += weight * (Math.log(1 + chordKm(stop.previous.place, stop.place)) || 0);
       moveWeights += weight;
@@ -77,7 +78,7 @@ export function measureHabits(present: Present): Habits {
   const categories = groupByCategory(places);
   const totals = ZEROS.slice();
   for (const { sums } of categories.values()) addTo(totals, sums);
-  return { stops, echoes, places, categories, totals, firstVisits, usualMove: moves / moveWeights };
+  return { stops, similarities, places, categories, totals, firstVisits, usualMove: moves / moveWeights };
 }
 
 function groupByCategory(places: Map<Place, Habit>): Map<string, CategoryHabit> {

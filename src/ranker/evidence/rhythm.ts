@@ -1,7 +1,7 @@
 import { getOrCreate, Tally } from "../../collections/tally.ts";
 import { isWeekend } from "../../domain/time.ts";
 import type { Stop, Trail, View } from "../../domain/view.ts";
-import { gapHoursBefore, type Present } from "./present.ts";
+import { gapHoursBefore, type QueryTime } from "./query-time.ts";
 import { snapshotOf, walkBack } from "./snapshot.ts";
 
 const WINDOW = 16_384;
@@ -66,23 +66,23 @@ export interface Rhythm {
   usual(count: number): string[];
 }
 
-export function measureRhythm(present: Present): Rhythm {
-  const { view, last } = present;
+export function measureRhythm(now: QueryTime): Rhythm {
+  const { view, last } = now;
   const visits = view.visits();
   const snapshot = snapshotOf(visits, REFRESH * strideIn(visits));
   const city = snapshot ? view.derive(snapshot, cityAt) : countCity([]);
-  const now = city.bySlot.get(slotOf(present.hour, present.weekend));
-  const next = last && (present.gapHours < SOON_HOURS ? city.soonAfter : city.longAfter).get(last.place.category);
+  const atThisHour = city.bySlot.get(slotOf(now.hour, now.weekend));
+  const next = last && (now.gapHours < SOON_HOURS ? city.soonAfter : city.longAfter).get(last.place.category);
   const measure = (category: string): CategoryRhythm => {
     const share = (city.all.count(category) + 0.5) / (city.all.total + 50);
     const lift = (given: Tally<string> | undefined) =>
       given ? (given.count(category) / share + PRIOR_VISITS) / (given.total + PRIOR_VISITS) : 1;
     const returnRate = (city.returns.count(category) + 1) / (city.all.count(category) + 4);
-    return { share, hourLift: lift(now), sequenceLift: lift(next), returnRate };
+    return { share, hourLift: lift(atThisHour), sequenceLift: lift(next), returnRate };
   };
   const measured = new Map<string, CategoryRhythm>();
   return {
     of: (category) => getOrCreate(measured, category, measure),
-    usual: (count) => (now ?? city.all).top(count).map(([category]) => category),
+    usual: (count) => (atThisHour ?? city.all).top(count).map(([category]) => category),
   };
 }

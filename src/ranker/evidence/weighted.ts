@@ -1,6 +1,6 @@
 import { chordKm } from "../../domain/geo.ts";
 import type { Place } from "../../domain/view.ts";
-import { bump } from "./present.ts";
+import { bump } from "./query-time.ts";
 
 /** Not a pair, because these are read for every candidate, and V8 takes pairs apart with an iterator. */
 export interface Weighted {

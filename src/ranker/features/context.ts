@@ -3,8 +3,8 @@ import { weekdayOf } from "../../domain/time.ts";
 import { UNCATEGORISED } from "../../domain/view.ts";
 import { shareOf } from "../evidence/habits.ts";
 import { KERNEL, type KernelName } from "../evidence/kernels.ts";
-import { gapHoursBefore, type Present } from "../evidence/present.ts";
-import type { Situation } from "../evidence/situation.ts";
+import type { QueryEvidence } from "../evidence/query-evidence.ts";
+import { gapHoursBefore, type QueryTime } from "../evidence/query-time.ts";
 import { closenessTo } from "../evidence/weighted.ts";
 import { type Feature, feature, padded, squash, writeFeatures } from "./feature.ts";
 
@@ -15,10 +15,10 @@ export interface Setting {
   onlyNew: boolean;
 }
 
-const of = (name: string, value: (situation: Situation) => number) =>
-  feature<Setting>(name, (_, situation) => value(situation));
-const ofLast = (name: string, value: (last: NonNullable<Present["last"]>, situation: Situation) => number) =>
-  of(name, (situation) => (situation.present.last ? value(situation.present.last, situation) : 0));
+const of = (name: string, value: (evidence: QueryEvidence) => number) =>
+  feature<Setting>(name, (_, evidence) => value(evidence));
+const ofLast = (name: string, value: (last: NonNullable<QueryTime["last"]>, evidence: QueryEvidence) => number) =>
+  of(name, (evidence) => (evidence.now.last ? value(evidence.now.last, evidence) : 0));
 const turn = (hour: number) => (hour / 12) * Math.PI;
 
 const NOVELTY: KernelName[] = [
@@ -35,19 +35,19 @@ const SUPPORT: KernelName[] = ["all", "fortnight", "today", "routine", "afterPla
 export const CONTEXT_FEATURES: Feature<Setting>[] = [
   feature("planned", ({ planned }) => Number(planned)),
   feature("wide", ({ wide }) => Number(wide)),
-  of("untimed", ({ present }) => Number(!present.timed)),
-  of("gap", ({ present }) => squash(20 * present.gapHours) - 2),
-  of("shortGap", ({ present }) => (present.timed ? 2 / (1 + 20 * present.gapHours) : 0)),
-  of("hourCos", ({ present }) => Math.cos(turn(present.hour))),
-  of("hourSin", ({ present }) => Math.sin(turn(present.hour))),
-  of("halfDayCos", ({ present }) => Math.cos(2 * turn(present.hour))),
-  of("halfDaySin", ({ present }) => Math.sin(2 * turn(present.hour))),
-  of("weekend", ({ present }) => Number(present.weekend)),
-  of("friday", ({ present }) => Number(weekdayOf(present.day) === 4)),
+  of("untimed", ({ now }) => Number(!now.timed)),
+  of("gap", ({ now }) => squash(20 * now.gapHours) - 2),
+  of("shortGap", ({ now }) => (now.timed ? 2 / (1 + 20 * now.gapHours) : 0)),
+  of("hourCos", ({ now }) => Math.cos(turn(now.hour))),
+  of("hourSin", ({ now }) => Math.sin(turn(now.hour))),
+  of("halfDayCos", ({ now }) => Math.cos(2 * turn(now.hour))),
+  of("halfDaySin", ({ now }) => Math.sin(2 * turn(now.hour))),
+  of("weekend", ({ now }) => Number(now.weekend)),
+  of("friday", ({ now }) => Number(weekdayOf(now.day) === 4)),
   of("distinctPlaces", ({ habits }) => squash(habits.places.size) - 1),
   of("usualMove", ({ habits }) => habits.usualMove),
   of("onwardSupport", ({ onward }) => squash(onward.afterSameGap.total)),
-  of("companyOut", ({ company }) => squash(4 * company.now.total)),
+  of("coVisitorsOut", ({ coVisitors }) => squash(4 * coVisitors.now.total)),
   ofLast("noCoordinates", ({ place }) => Number(place.cell === "")),
   ofLast("noCategory", ({ place }) => Number(place.category === UNCATEGORISED)),
   ofLast("previousGap", (last) => squash(20 * gapHoursBefore(last)) - 2),
@@ -65,8 +65,8 @@ export const CONTEXT_FEATURES: Feature<Setting>[] = [
 
 export const CONTEXT_WIDTH = padded(CONTEXT_FEATURES.length);
 
-export function contextRow(situation: Situation, setting: Setting): Float32Array {
+export function contextRow(evidence: QueryEvidence, setting: Setting): Float32Array {
   const row = new Float32Array(CONTEXT_WIDTH);
-  writeFeatures(CONTEXT_FEATURES, setting, situation, row, 0);
+  writeFeatures(CONTEXT_FEATURES, setting, evidence, row, 0);
   return row;
 }

@@ -1,16 +1,16 @@
 import { HOUR_MS } from "../../domain/time.ts";
 import { type Habit, shareOf } from "../evidence/habits.ts";
 import { KERNEL, KERNEL_NAMES } from "../evidence/kernels.ts";
+import type { QueryEvidence } from "../evidence/query-evidence.ts";
 import type { CategoryRhythm } from "../evidence/rhythm.ts";
-import type { Situation } from "../evidence/situation.ts";
 
 /** One input of a network. No feature is an id, which is why weights carry over between cities. */
 export interface Feature<Subject> {
   name: string;
   /** Roughly between -3 and 3. NaN, for something unknown, is read as 0. */
-  value(subject: Subject, situation: Situation): number;
+  value(subject: Subject, evidence: QueryEvidence): number;
   /** The same evidence as a true statement, where it speaks for the subject. */
-  reason?(subject: Subject, situation: Situation): string | false | undefined;
+  reason?(subject: Subject, evidence: QueryEvidence): string | false | undefined;
 }
 
 export function feature<Subject>(
@@ -34,11 +34,11 @@ export function padded(width: number): number {
 export function writeFeatures<Subject>(
   features: readonly Feature<Subject>[],
   subject: Subject,
-  situation: Situation,
+  evidence: QueryEvidence,
   row: Float32Array,
   start: number,
 ): void {
-  for (let at = 0; at < features.length; at++) row[start + at] = features[at]!.value(subject, situation) || 0;
+  for (let at = 0; at < features.length; at++) row[start + at] = features[at]!.value(subject, evidence) || 0;
 }
 
 export const KERNEL_FEATURE_NAMES = KERNEL_NAMES.flatMap((name) => [`${name}Count`, `${name}Share`]);
@@ -53,26 +53,26 @@ export function writeKernelFeatures(sums: number[], totals: number[], row: Float
 
 type HasHabit = { habit: Habit | undefined };
 
-const hoursSince = ({ latest }: Habit, { present }: Situation) => (present.atMs - latest.atMs) / HOUR_MS;
-const ofHabit = (name: string, value: (habit: Habit, situation: Situation) => number) =>
-  feature<HasHabit>(name, ({ habit }, situation) => (habit ? value(habit, situation) : 0));
+const hoursSince = ({ latest }: Habit, { now }: QueryEvidence) => (now.atMs - latest.atMs) / HOUR_MS;
+const ofHabit = (name: string, value: (habit: Habit, evidence: QueryEvidence) => number) =>
+  feature<HasHabit>(name, ({ habit }, evidence) => (habit ? value(habit, evidence) : 0));
 
 /** When the user was last at a place or category, against how often they come. */
 export const TIMING_FEATURES: Feature<HasHabit>[] = [
   ofHabit("visited", () => 1),
-  ofHabit("isLast", ({ latest }, { present }) => Number(latest === present.last)),
-  ofHabit("isSecondLast", ({ latest }, { present }) => Number(latest === present.last?.previous)),
-  ofHabit("hoursSince", (habit, situation) => squash(hoursSince(habit, situation)) - 2),
-  ofHabit("justVisited", (habit, situation) => 2 / (1 + 4 * hoursSince(habit, situation))),
-  ofHabit("visitsSince", ({ latest }, { present }) => squash(present.last!.ordinal - latest.ordinal) - 1),
+  ofHabit("isLast", ({ latest }, { now }) => Number(latest === now.last)),
+  ofHabit("isSecondLast", ({ latest }, { now }) => Number(latest === now.last?.previous)),
+  ofHabit("hoursSince", (habit, evidence) => squash(hoursSince(habit, evidence)) - 2),
+  ofHabit("justVisited", (habit, evidence) => 2 / (1 + 4 * hoursSince(habit, evidence))),
+  ofHabit("visitsSince", ({ latest }, { now }) => squash(now.last!.ordinal - latest.ordinal) - 1),
   ofHabit("lastInterval", ({ latest, beforeLatest }) =>
     beforeLatest ? squash((latest.atMs - beforeLatest.atMs) / HOUR_MS) - 2 : 0,
   ),
   ofHabit("meanInterval", ({ first, latest, sums }) =>
     first === latest ? 0 : squash((latest.atMs - first.atMs) / HOUR_MS / (sums[KERNEL.all]! - 1)) - 2,
   ),
-  ofHabit("rateSinceFirst", ({ first, sums }, { present }) =>
-    Math.sqrt((4 * sums[KERNEL.all]!) / (present.last!.ordinal - first.ordinal + 4)),
+  ofHabit("rateSinceFirst", ({ first, sums }, { now }) =>
+    Math.sqrt((4 * sums[KERNEL.all]!) / (now.last!.ordinal - first.ordinal + 4)),
   ),
 ];
 

@@ -3,14 +3,14 @@ import type { Profile } from "../../domain/decisions.ts";
 import { chordKm, distanceKm } from "../../domain/geo.ts";
 import type { Place } from "../../domain/view.ts";
 import { counted, formatDistance } from "../../domain/wording.ts";
-import { type Character, characterOf } from "../evidence/character.ts";
 import { type Crowd, measureCrowd } from "../evidence/crowd.ts";
 import { type Habit, shareOf } from "../evidence/habits.ts";
 import { KERNEL, type KernelName } from "../evidence/kernels.ts";
+import { type PlaceStats, placeStatsOf } from "../evidence/place-stats.ts";
+import type { QueryEvidence } from "../evidence/query-evidence.ts";
 import type { CategoryRhythm } from "../evidence/rhythm.ts";
-import type { Situation } from "../evidence/situation.ts";
 import { closenessTo, weightAround } from "../evidence/weighted.ts";
-import { peerHaunts } from "../peers.ts";
+import { peerPlacesOf } from "../peers.ts";
 import { type Feature, feature, RHYTHM_FEATURES, squash, TIMING_FEATURES } from "./feature.ts";
 
 export interface PlaceCandidate {
@@ -19,29 +19,29 @@ export interface PlaceCandidate {
   categoryHabit: Habit | undefined;
   rhythm: CategoryRhythm;
   crowd: Crowd;
-  character: Character;
+  stats: PlaceStats;
   /** From the user's last place; NaN when unknown. */
   awayKm: number;
   peerVisits: number;
-  peerHaunt: number;
+  peerWeight: number;
 }
 
-export function describePlaces(pool: readonly Place[], situation: Situation, profile: Profile | null) {
-  const { present, habits, rhythm } = situation;
+export function describePlaces(pool: readonly Place[], evidence: QueryEvidence, profile: Profile | null) {
+  const { now, habits, rhythm } = evidence;
   const peers = new Map(profile?.peerVisits.map(({ place, count }) => [place, count]));
-  const haunts = peerHaunts(present, profile);
+  const peerPlaces = peerPlacesOf(now, profile);
   return pool.map((place): PlaceCandidate => {
-    const arrivals = present.view.visitsTo(place);
+    const arrivals = now.view.visitsTo(place);
     return {
       place,
       habit: habits.places.get(place),
       categoryHabit: habits.categories.get(place.category),
       rhythm: rhythm.of(place.category),
-      crowd: measureCrowd(arrivals, present),
-      character: characterOf(arrivals, present.view),
-      awayKm: present.last ? chordKm(present.last.place, place) : Number.NaN,
+      crowd: measureCrowd(arrivals, now),
+      stats: placeStatsOf(arrivals, now.view),
+      awayKm: now.last ? chordKm(now.last.place, place) : Number.NaN,
       peerVisits: peers.get(place.id) ?? 0,
-      peerHaunt: haunts.count(place),
+      peerWeight: peerPlaces.count(place),
     };
   });
 }
@@ -52,18 +52,18 @@ const CATEGORY_KERNELS: KernelName[] = ["season", "fewVisits", "today", "routine
 const rootShare = (moves: Tally<Place>, place: Place) => Math.sqrt((16 * moves.count(place)) / (moves.total + 1));
 
 /** How much further from the place before last a candidate lies, for each km travelled: 1 is straight on. */
-function onwardness({ place, awayKm }: PlaceCandidate, { present: { last } }: Situation): number {
+function onwardness({ place, awayKm }: PlaceCandidate, { now: { last } }: QueryEvidence): number {
   const origin = last?.previous?.place;
   return last && origin ? (chordKm(origin, place) - chordKm(origin, last.place)) / (awayKm + 0.1) : 0;
 }
 
 /** How far out of the way a candidate lies, on the way from the last place to one of the user's usual ones. */
-function detour({ place, awayKm }: PlaceCandidate, { anchors, present: { last } }: Situation, rank: number): number {
+function detour({ place, awayKm }: PlaceCandidate, { anchors, now: { last } }: QueryEvidence, rank: number): number {
   const goal = anchors[rank]?.place;
   return last && goal ? squash(10 * (awayKm + chordKm(place, goal) - chordKm(last.place, goal))) - 1 : 0;
 }
 
-function nearestOwnKm({ place }: PlaceCandidate, { territory }: Situation): number {
+function nearestOwnKm({ place }: PlaceCandidate, { territory }: QueryEvidence): number {
   let nearest = Infinity;
   for (const { place: own } of territory) if (own !== place) nearest = Math.min(nearest, chordKm(own, place));
   return nearest;
@@ -83,7 +83,7 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("shareOfCategory", ({ habit, categoryHabit }) =>
     categoryHabit ? 2 * shareOf(habit?.sums, categoryHabit.sums, KERNEL.season) : 0,
   ),
-  feature("sameCategory", ({ place }, { present }) => Number(place.category === present.last?.place.category)),
+  feature("sameCategory", ({ place }, { now }) => Number(place.category === now.last?.place.category)),
 
   feature(
     "onward",
@@ -94,30 +94,30 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("onwardShare", ({ place }, { onward }) => rootShare(onward.afterSameGap, place)),
   feature("onwardByRoute", ({ place }, { onward }) => rootShare(onward.afterSameRoute, place)),
   feature("originShare", ({ place }, { onward }) => rootShare(onward.origins, place)),
-  feature("companyJustNow", ({ place }, { company }) => 2 * Math.sqrt(company.justNow.count(place))),
-  feature("companyLately", ({ place }, { company }) => 2 * Math.sqrt(company.lately.count(place))),
-  feature("nearCompany", ({ place }, { companyNow }) => 2 * Math.sqrt(weightAround(companyNow, place, 0.4))),
-  feature("companyNow", ({ place }, { company }) => 2 * Math.sqrt(company.now.count(place))),
-  feature("companyHaunt", ({ place }, { company }) => squash(company.haunts.count(place))),
+  feature("coVisitorsJustNow", ({ place }, { coVisitors }) => 2 * Math.sqrt(coVisitors.justNow.count(place))),
+  feature("coVisitorsLately", ({ place }, { coVisitors }) => 2 * Math.sqrt(coVisitors.lately.count(place))),
+  feature("nearCoVisitors", ({ place }, { coVisitorsNow }) => 2 * Math.sqrt(weightAround(coVisitorsNow, place, 0.4))),
+  feature("coVisitorsNow", ({ place }, { coVisitors }) => 2 * Math.sqrt(coVisitors.now.count(place))),
+  feature("coVisitorsUsual", ({ place }, { coVisitors }) => squash(coVisitors.usual.count(place))),
 
   feature(
     "distance",
     ({ awayKm }) => squash(20 * awayKm) - 2,
-    ({ place, awayKm }, { present: { last } }) =>
+    ({ place, awayKm }, { now: { last } }) =>
       last &&
       place !== last.place &&
       awayKm < 2 &&
       `${formatDistance(distanceKm(last.place, place))} from the last visit`,
   ),
   feature("adjacent", ({ awayKm }) => 2 / (1 + 10 * awayKm)),
-  feature("speed", ({ awayKm }, { present }) => (present.timed ? squash(awayKm / (present.gapHours + 0.02)) : 0)),
+  feature("speed", ({ awayKm }, { now }) => (now.timed ? squash(awayKm / (now.gapHours + 0.02)) : 0)),
   feature("unusualMove", ({ awayKm }, { habits }) => Math.abs(2 * squash(awayKm) - habits.usualMove) / 2),
   feature("onwardness", onwardness),
   feature("closeToUsual", ({ place }, { anchors }) => 3 * Math.sqrt(Math.sqrt(closenessTo(anchors, place))) - 1),
   feature("amongOwn", ({ place }, { territory }) => 4 * Math.sqrt(weightAround(territory, place, 0.25))),
-  feature("nearestOwn", (candidate, situation) => squash(20 * nearestOwnKm(candidate, situation)) - 1),
-  feature("detour", (candidate, situation) => detour(candidate, situation, 0)),
-  feature("secondDetour", (candidate, situation) => detour(candidate, situation, 1)),
+  feature("nearestOwn", (candidate, evidence) => squash(20 * nearestOwnKm(candidate, evidence)) - 1),
+  feature("detour", (candidate, evidence) => detour(candidate, evidence, 0)),
+  feature("secondDetour", (candidate, evidence) => detour(candidate, evidence, 1)),
 
   feature(
     "peerVisits",
@@ -125,7 +125,7 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
     ({ peerVisits }) =>
       peerVisits > 1 && `at least ${counted(peerVisits, "visit")} by similar users at this time of day`,
   ),
-  feature("peerHaunt", ({ peerHaunt }) => 3 * Math.sqrt(peerHaunt)),
+  feature("peerWeight", ({ peerWeight }) => 3 * Math.sqrt(peerWeight)),
   feature(
     "popularity",
     ({ crowd }) => squash(crowd.visits) - 1,
@@ -139,12 +139,12 @@ export const PLACE_FEATURES: Feature<PlaceCandidate>[] = [
   feature("crowdLastFortnight", ({ crowd }) => Math.sqrt(crowd.lastFortnight) / 2),
   feature("crowdAtThisTime", ({ crowd }) => 3 * Math.sqrt((crowd.atThisTime + 0.2) / (crowd.others + 1)) - 1),
 
-  feature("hourLift", ({ character }, { present }) => Math.log(character.byHour[Math.floor(present.hour)]!)),
-  feature("dayLift", ({ character: { weekendShare } }, { present }) =>
-    Math.log(present.weekend ? weekendShare / 0.3 : (1 - weekendShare) / 0.7),
+  feature("hourLift", ({ stats }, { now }) => Math.log(stats.byHour[Math.floor(now.hour)]!)),
+  feature("dayLift", ({ stats: { weekendShare } }, { now }) =>
+    Math.log(now.weekend ? weekendShare / 0.3 : (1 - weekendShare) / 0.7),
   ),
-  feature("newcomers", ({ character }) => 3 * character.newcomerShare - 1),
-  feature("newcomerRate", ({ character }) => 2 * squash(character.newcomerRate) - 1),
-  feature("reach", ({ character }) => character.usualMove - 1),
-  feature("soonShare", ({ character }) => 4 * character.soonShare - 1),
+  feature("newcomers", ({ stats }) => 3 * stats.newcomerShare - 1),
+  feature("newcomerRate", ({ stats }) => 2 * squash(stats.newcomerRate) - 1),
+  feature("reach", ({ stats }) => stats.usualMove - 1),
+  feature("soonShare", ({ stats }) => 4 * stats.soonShare - 1),
 ];

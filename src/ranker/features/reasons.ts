@@ -1,7 +1,7 @@
 import { best } from "../../collections/sorted.ts";
 import { HABIT_WINDOW, type Habit } from "../evidence/habits.ts";
 import { KERNELS, type Kernel } from "../evidence/kernels.ts";
-import type { Situation } from "../evidence/situation.ts";
+import type { QueryEvidence } from "../evidence/query-evidence.ts";
 import type { Feature } from "./feature.ts";
 
 const MAX_REASONS = 2;
@@ -9,14 +9,14 @@ const MAX_REASONS = 2;
 /** Returns a function that words the strongest evidence for a candidate: the user's own counts, then the rest. */
 export function reasonsFrom<Subject extends { habit: Habit | undefined }>(
   features: readonly Feature<Subject>[],
-  situation: Situation,
+  evidence: QueryEvidence,
 ): (subject: Subject) => string[] {
-  const { habits, present } = situation;
+  const { habits, now } = evidence;
   // Of a longer history only the latest visits are read, so each count is of the last so many of its kind.
-  const scope = (present.last?.ordinal ?? 0) >= HABIT_WINDOW ? "the last " : "";
+  const scope = (now.last?.ordinal ?? 0) >= HABIT_WINDOW ? "the last " : "";
   const worded = Object.values<Kernel>(KERNELS).flatMap(({ wording }, kernel) => {
     const total = habits.totals[kernel]!;
-    const visits = wording?.(total, present);
+    const visits = wording?.(total, now);
     return visits ? [{ kernel, total, visits: scope + visits }] : [];
   });
   const explaining = features.filter(({ reason }) => reason);
@@ -28,7 +28,7 @@ export function reasonsFrom<Subject extends { habit: Habit | undefined }>(
       ({ kernel, visits }) => `${sums[kernel]} of ${visits}`,
     );
     for (const feature of explaining) {
-      const reason = reasons.length < MAX_REASONS && feature.reason?.(subject, situation);
+      const reason = reasons.length < MAX_REASONS && feature.reason?.(subject, evidence);
       if (reason) reasons.push(reason);
     }
     return reasons;

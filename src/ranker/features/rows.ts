@@ -1,5 +1,5 @@
 import type { Habit } from "../evidence/habits.ts";
-import type { Situation } from "../evidence/situation.ts";
+import type { QueryEvidence } from "../evidence/query-evidence.ts";
 import { type Feature, KERNEL_FEATURE_NAMES, padded, writeFeatures, writeKernelFeatures } from "./feature.ts";
 
 export function rowWidth(features: readonly unknown[]): number {
@@ -13,10 +13,10 @@ export function rowWidth(features: readonly unknown[]): number {
 export function rowsOf<Subject extends { habit: Habit | undefined }>(
   candidates: readonly Subject[],
   features: readonly Feature<Subject>[],
-  situation: Situation,
+  evidence: QueryEvidence,
   rowCount: number,
 ): Float32Array {
-  const { totals, firstVisits } = situation.habits;
+  const { totals, firstVisits } = evidence.habits;
   const width = rowWidth(features);
   const rows = new Float32Array(rowCount * width);
   rows[0] = 2;
@@ -24,7 +24,7 @@ export function rowsOf<Subject extends { habit: Habit | undefined }>(
   candidates.forEach((candidate, at) => {
     const start = (at + 1) * width + 1;
     if (candidate.habit) writeKernelFeatures(candidate.habit.sums, totals, rows, start);
-    writeFeatures(features, candidate, situation, rows, start + KERNEL_FEATURE_NAMES.length);
+    writeFeatures(features, candidate, evidence, rows, start + KERNEL_FEATURE_NAMES.length);
   });
   return rows;
 }

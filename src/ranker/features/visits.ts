@@ -1,9 +1,9 @@
 import { chordKm } from "../../domain/geo.ts";
 import { HOUR_MS } from "../../domain/time.ts";
 import type { Place, Stop } from "../../domain/view.ts";
-import { ECHO_COUNT } from "../evidence/echoes.ts";
-import { gapHoursBefore } from "../evidence/present.ts";
-import type { Situation } from "../evidence/situation.ts";
+import type { QueryEvidence } from "../evidence/query-evidence.ts";
+import { gapHoursBefore } from "../evidence/query-time.ts";
+import { SIMILARITY_COUNT } from "../evidence/similarities.ts";
 import type { Attended } from "../neural/choice.ts";
 import { type Feature, feature, padded, squash, writeFeatures } from "./feature.ts";
 
@@ -25,11 +25,11 @@ interface Past {
 const logKm = (from: Place | undefined, to: Place) => (from ? squash(20 * chordKm(from, to)) - 1 : 0);
 const same = (first: Stop | undefined, second: Stop | undefined) => Number(!!first && first.place === second?.place);
 
-/** How one past visit relates to the present, beyond its echoes. */
+/** How one past visit relates to the present, beyond its similarities. */
 export const VISIT_FEATURES: Feature<Past>[] = [
-  feature("age", ({ stop }, { present }) => squash((present.atMs - stop.atMs) / HOUR_MS) - 2),
+  feature("age", ({ stop }, { now }) => squash((now.atMs - stop.atMs) / HOUR_MS) - 2),
   feature("visitsSince", ({ stop, last }) => squash(last.ordinal - stop.ordinal) - 1),
-  feature("yesterday", ({ stop }, { present }) => Number(present.day - stop.day === 1)),
+  feature("yesterday", ({ stop }, { now }) => Number(now.day - stop.day === 1)),
   feature("later", ({ laterHours }) => laterHours / 6),
   feature("hoursApart", ({ laterHours }) => squash(10 * Math.abs(laterHours)) - 1),
   feature("longerGap", ({ longerGap }) => longerGap),
@@ -52,17 +52,17 @@ export const VISIT_FEATURES: Feature<Past>[] = [
   feature("sameCategory", ({ stop, last }) => Number(stop.place.category === last.place.category)),
 ];
 
-export const VISIT_WIDTH = padded(ECHO_COUNT + VISIT_FEATURES.length);
+export const VISIT_WIDTH = padded(SIMILARITY_COUNT + VISIT_FEATURES.length);
 
 /** The user's latest visits, each tied to the row of its place, or to row 0 if the pool does not hold that. */
-export function attendedVisits(pool: readonly Place[], situation: Situation, rowCount: number): Attended {
-  const { present, habits } = situation;
-  const { stops, echoes } = habits;
+export function attendedVisits(pool: readonly Place[], evidence: QueryEvidence, rowCount: number): Attended {
+  const { now, habits } = evidence;
+  const { stops, similarities } = habits;
   const rowOf = new Map(pool.map((place, at) => [place, at + 1]));
   const visits = new Float32Array(VISITS_ATTENDED * VISIT_WIDTH);
   const owners = new Float32Array(VISITS_ATTENDED).fill(rowCount);
   const first = Math.max(0, stops.length - VISITS_ATTENDED);
-  const presentGap = present.timed ? squash(20 * present.gapHours) : Number.NaN;
+  const presentGap = now.timed ? squash(20 * now.gapHours) : Number.NaN;
   for (let index = first; index < stops.length; index++) {
     const stop = stops[index]!;
     const start = (index - first) * VISIT_WIDTH;
@@ -70,13 +70,14 @@ export function attendedVisits(pool: readonly Place[], situation: Situation, row
     const past = {
       stop,
       next,
-      last: present.last!,
-      laterHours: present.timed ? ((stop.hour - present.hour + 36) % 24) - 12 : Number.NaN,
+      last: now.last!,
+      laterHours: now.timed ? ((stop.hour - now.hour + 36) % 24) - 12 : Number.NaN,
       longerGap: squash(20 * gapHoursBefore(stop)) - presentGap,
       longerStay: next ? squash(20 * gapHoursBefore(next)) - presentGap : Number.NaN,
     };
-    for (let echo = 0; echo < ECHO_COUNT; echo++) visits[start + echo] = echoes[index * ECHO_COUNT + echo]!;
-    writeFeatures(VISIT_FEATURES, past, situation, visits, start + ECHO_COUNT);
+    for (let kind = 0; kind < SIMILARITY_COUNT; kind++)
+      visits[start + kind] = similarities[index * SIMILARITY_COUNT + kind]!;
+    writeFeatures(VISIT_FEATURES, past, evidence, visits, start + SIMILARITY_COUNT);
     owners[index - first] = rowOf.get(stop.place) ?? 0;
   }
   return { visits, owners };
