@@ -72,7 +72,7 @@ export async function* eachRow<T>(
 ): AsyncIterable<T[]> {
   const width = table.header.length;
   // Some programs drop empty cells from the end of a row. A row that lacks more than those was cut short.
-  const { category, name, address, trip, until, untilDate, duration, accuracy, ...vital } = columns;
+  const { category, name, address, trip, note, until, untilDate, duration, accuracy, ...vital } = columns;
   const least = Math.max(...Object.values(vital)) + 1;
   function checkWidth(row: string[]): void {
     if (row.length >= least && isBlank(row.slice(width))) return;

@@ -55,6 +55,9 @@ export async function importFiles(
   if (settings.replace && settings.keepBoth) {
     throw new WhitherError("invalid-input", "--replace and --keep-both contradict each other.", "Give one of them.");
   }
+  if (settings.columns.note) {
+    throw new WhitherError("invalid-input", "A stored visit keeps no note.", "--column note= is for whither eval.");
+  }
   const writeRejects = rejectsWriter(paths, settings);
   const surveyed = await survey(paths, settings);
   const files: FileReport[] = [];

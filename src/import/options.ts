@@ -3,7 +3,19 @@ import { z } from "zod";
 import { idSchema } from "../domain/visit.ts";
 import { namedZone } from "../domain/zones.ts";
 
-export const FIELDS = ["user", "place", "time", "until", "offset", "lat", "lon", "category", "name", "trip"] as const;
+export const FIELDS = [
+  "user",
+  "place",
+  "time",
+  "until",
+  "offset",
+  "lat",
+  "lon",
+  "category",
+  "name",
+  "trip",
+  "note",
+] as const;
 export type Field = (typeof FIELDS)[number];
 
 export const DATE_ORDERS = ["dmy", "mdy", "ymd"] as const;

@@ -22,7 +22,7 @@ function ownColumns({ header }: Table, { columns }: Settings): Settings["columns
   return {
     ...(!hasPlaceId && has("id") && { place: "id" }),
     ...Object.fromEntries(Object.entries(columns).filter(([, wanted]) => has(wanted))),
-    ...{ user: "", time: "", until: "", offset: "", trip: "" },
+    ...{ user: "", time: "", until: "", offset: "", trip: "", note: "" },
   };
 }
 

@@ -10,7 +10,7 @@ import { type FileReport, fileReport } from "./report.ts";
 import type { Stay } from "./stays/stay.ts";
 import { type TrackReport, Tracks } from "./stays/tracks.ts";
 import { type Survey, survey } from "./survey.ts";
-import { type Context, nothingNoticed, visitReader, type Waiting } from "./visit-reader.ts";
+import { type Context, nothingNoticed, type ReadVisit, visitReader, type Waiting } from "./visit-reader.ts";
 
 export { readPlaces } from "./read-places.ts";
 
@@ -64,7 +64,7 @@ export async function* visitsOf(
   clusters: Clusters,
   nowMs: number,
   onFile: OnFile = () => {},
-): AsyncIterable<Visit[]> {
+): AsyncIterable<ReadVisit[]> {
   const context = contextOf(surveyed, clusters, nowMs);
   const waiting: Waiting[] = [];
   const settled = () => waiting.splice(0).map((visit) => visit());
@@ -73,7 +73,7 @@ export async function* visitsOf(
     const tally = emptyTally();
     const { read, noticed } = visitReader(reading, context);
     for await (const batch of eachRow(reading.table, reading.columns, read, tally, settings.maxRejectedPercent)) {
-      const ready: Visit[] = [];
+      const ready: ReadVisit[] = [];
       for (const visit of batch) {
         if (typeof visit === "function") waiting.push(visit);
         else ready.push(visit);
@@ -99,7 +99,7 @@ export async function* readVisits(
   paths: string[],
   options: ImportOptions = {},
   onFile: OnFile = () => {},
-): AsyncIterable<Visit[]> {
+): AsyncIterable<ReadVisit[]> {
   const settings = parseInput(importOptionsSchema, options, "An import option");
   const surveyed = await survey(paths, settings);
   // Nothing is stored, so a made-up history may lie in the future.

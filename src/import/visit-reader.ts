@@ -1,5 +1,5 @@
 import { formatInstant, isFuture, localHour, MINUTE_MS, type TypedTime } from "../domain/time.ts";
-import type { PlaceDetails, PlaceEntry, Visit } from "../domain/visit.ts";
+import { MAX_NOTE_LENGTH, type PlaceDetails, type PlaceEntry, type Visit } from "../domain/visit.ts";
 import { momentOf, namedZone, type Zone, zoneAt } from "../domain/zones.ts";
 import { remembering } from "./cells/remembering.ts";
 import { readOffset } from "./cells/times.ts";
@@ -39,8 +39,11 @@ export interface Context {
   nowMs: number;
 }
 
+/** A note is read only where `columns` names one, for an evaluation to put to its queries. */
+export type ReadVisit = Visit & { note?: string | null };
+
 /** A visit whose local time must wait until the same user's other visits have been read. */
-export type Waiting = () => Visit;
+export type Waiting = () => ReadVisit;
 
 const UTC: Zone = () => 0;
 
@@ -94,7 +97,7 @@ export function visitReader(reading: Reading, { places, clusters, zones, nowMs }
     details: PlaceDetails,
     source: ZoneSource,
     zone: Zone,
-  ): Visit {
+  ): ReadVisit {
     const moment = momentOf(time, zone);
     if (source === "offset") moment.offsetMin = zone(moment.atMs);
     const { atMs, offsetMin } = moment;
@@ -108,10 +111,12 @@ export function visitReader(reading: Reading, { places, clusters, zones, nowMs }
     else if (hour >= 1 && hour < 6) noticed.atNight++;
     const untilMs = hasEnds ? endOf(row, time, atMs, zone) : null;
     const trip = columns.trip === undefined ? null : readText(cellAt(row, columns.trip));
-    return { user, place, atMs, offsetMin, untilMs, lat, lon, category, name, trip };
+    const visit: ReadVisit = { user, place, atMs, offsetMin, untilMs, lat, lon, category, name, trip };
+    if (columns.note !== undefined) visit.note = readText(cellAt(row, columns.note).slice(0, MAX_NOTE_LENGTH));
+    return visit;
   }
 
-  function read(row: string[]): Visit | Waiting {
+  function read(row: string[]): ReadVisit | Waiting {
     const time = times.start(row);
     const { wallMs, offset } = time;
     const user = reading.userOf(row);

@@ -228,3 +228,12 @@ test("readVisits keeps file order and duplicates", async () => {
     ["late", "t1"],
   ]);
 });
+
+test("a note is read only when it is asked for, and never imported", async () => {
+  const file = fileOf("user,place,time,note\na,p,1500000000,need coffee");
+  const notes = [];
+  for (const columns of [{}, { note: "note" }])
+    for await (const [visit] of readVisits([file], { columns })) notes.push(visit.note);
+  expect(notes).toEqual([undefined, "need coffee"]);
+  await expect(importPaths([file], { columns: { note: "note" } })).rejects.toThrow("is for whither eval");
+});
