@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { buildPredictionGraph } from "../graphs/prediction-graph.ts";
-import { topologyOf } from "../graphs/topologies/index.ts";
+import { topologyOf } from "../graphs/topology.ts";
+import type { TopologyChoice } from "../graphs/topology-schema.ts";
 import { modelsFromEnvironment } from "./chat/connect.ts";
 import { formatInstant } from "./domain/time.ts";
 import { markRunning } from "./store/studio-threads.ts";
@@ -26,7 +27,7 @@ const example = workspace ? latest && { user: latest.user, at: formatInstant(lat
  * @example
  * export const graph = studioGraph(defineTopology({ name: "direct", steps: ["location-selector"] }));
  */
-export function studioGraph(choice: Parameters<typeof topologyOf>[0]) {
+export function studioGraph(choice: TopologyChoice) {
   const topology = topologyOf(choice);
   const description = workspace ? topology.description : `${topology.description} Serving the generated city.`;
   return buildPredictionGraph({ ...topology, description }, whither.services, { example });

@@ -85,16 +85,10 @@ export class ModelClient {
     return [model, embeddingModel, ...Object.values(agentModels)].every((one) => typeof one !== "object");
   }
 
-  /** The agent's chat model, if there is one: its own in the settings, else in its topology, else the common one. */
-  chatModelFor(agent: string, topologyModels: Record<string, ChatModel> = {}): ChatModel | undefined {
+  /** The chat model that the settings give an agent or a step: its own, else the common one. */
+  chatModelFor(name: string): ChatModel | undefined {
     const { agentModels, model } = this.#models;
-    return [agentModels, topologyModels].find((models) => Object.hasOwn(models, agent))?.[agent] ?? model;
-  }
-
-  /** The name of that model. */
-  modelFor(agent: string, topologyModels?: Record<string, ChatModel>): string | undefined {
-    const model = this.chatModelFor(agent, topologyModels);
-    return model && modelName(model);
+    return Object.hasOwn(agentModels, name) ? agentModels[name] : model;
   }
 
   /** How many predictions to keep under way so that every slot is busy, though many of them ask nothing. */

@@ -6,8 +6,13 @@ import type { ReplyCache } from "./reply-cache.ts";
 export type ModelOptions = ModelChoices & Omit<ClientParts, "cache">;
 
 /** Whether anything may be sent. A key or a server alone is not a request. */
-export function namesModel({ model, agentModels = {}, embeddingModel }: ModelOptions = {}): boolean {
-  return model !== undefined || embeddingModel !== undefined || Object.keys(agentModels).length > 0;
+export function namesModel({
+  model,
+  agentModels = {},
+  embeddingModel,
+  inTopology = false,
+}: ModelOptions = {}): boolean {
+  return inTopology || model !== undefined || embeddingModel !== undefined || Object.keys(agentModels).length > 0;
 }
 
 /**
@@ -18,20 +23,17 @@ export function namesModel({ model, agentModels = {}, embeddingModel }: ModelOpt
  */
 export async function openModels(options: ModelOptions = {}, cache?: ReplyCache): Promise<ModelClient> {
   const { apiKey = process.env.OPENAI_API_KEY?.trim() || undefined, budget, onUnsent, ...settings } = options;
-  checkEngine(options);
   const { ModelClient } = await import("./client.ts");
   return new ModelClient(settings, { apiKey, budget, onUnsent, cache });
 }
 
 /** The same, or undefined when the options name no model. */
 export async function connectModels(options: ModelOptions = {}, cache?: ReplyCache): Promise<ModelClient | undefined> {
-  checkEngine(options);
+  const { engine = "local" } = options;
+  if (engine !== "local" && !namesModel({ ...options, embeddingModel: undefined })) {
+    throw new WhitherError("invalid-input", `The ${engine} engine needs a chat model.`, "Name one with --model.");
+  }
   return namesModel(options) ? openModels(options, cache) : undefined;
-}
-
-function checkEngine({ engine = "local", model, agentModels }: ModelOptions): void {
-  if (engine === "local" || namesModel({ model, agentModels })) return;
-  throw new WhitherError("invalid-input", `The ${engine} engine needs a chat model.`, "Name one with --model.");
 }
 
 /** The models that the environment names, for the dev server. `whither studio` hands over its flags as JSON. */

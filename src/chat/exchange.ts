@@ -23,7 +23,6 @@ export interface Asking extends Sampling {
   /** What the model may call before it answers. They run again for a cached reply, which serves only if they agree. */
   tools?: StructuredToolInterface[] | undefined;
   onEvent?: ((event: ChatEvent) => void) | undefined;
-  onToken?: ((text: string) => void) | undefined;
 }
 
 /** A request, and who hears of it. */
@@ -70,6 +69,6 @@ export function exchangeOf(
       metadata: { ...config.metadata, agent, prompt: prompt.name },
     },
     onEvent,
-    onToken: asking.onToken ?? (streamTokens && onEvent ? (text) => onEvent({ type: "token", text }) : undefined),
+    onToken: streamTokens && onEvent ? (text) => onEvent({ type: "token", text }) : undefined,
   };
 }

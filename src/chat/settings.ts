@@ -17,6 +17,7 @@ export const modelSettingsSchema = z.strictObject({
     .record(z.string(), modelNameSchema)
     .default({})
     .describe("Another chat model for some agents, by agent."),
+  inTopology: z.boolean().optional().describe("The topology names chat models of its own."),
   baseUrl: serverUrl.default(OPENAI_URL).describe("An OpenAI-compatible server."),
   embeddingModel: modelNameSchema
     .optional()

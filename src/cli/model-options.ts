@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { namesOf } from "../../agents/executor.ts";
-import { dataOf, settledSteps } from "../../graphs/outline.ts";
+import { namesChatModel, settledSteps } from "../../graphs/outline.ts";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import type { ClientParts, ModelClient, UnsentPrompt } from "../chat/client.ts";
@@ -129,13 +129,26 @@ function describeUnsent({ agent, model, messages, inputTokens, cached }: UnsentP
   ].join("\n");
 }
 
+function checkAgents(names: string[], topologies: Topology[]): void {
+  const known = new Set(topologies.flatMap(settledSteps).flatMap(({ name }) => namesOf(name)));
+  const stranger = names.find((name) => !known.has(name));
+  if (stranger === undefined) return;
+  throw new WhitherError(
+    "invalid-input",
+    `There is no agent "${stranger}".`,
+    `Choose one of: ${[...known].join(", ")}.`,
+  );
+}
+
 /** The flags as `connectModels` and `Whither.open` take them. Set `streamTokens` where a trace is shown. */
-export function modelOptionsFrom(flags: ModelFlags, topology?: Topology): ModelOptions {
+export function modelOptionsFrom(flags: ModelFlags, ...topologies: (Topology | undefined)[]): ModelOptions {
+  const own = topologies.filter((topology) => topology !== undefined);
   // A variable that is set but empty names nothing.
   const named = AS_NAMED.map((name) => [name, flags[name] === "" ? undefined : flags[name]]);
   const options: ModelOptions = {
     ...(Object.fromEntries(named) as Pick<ModelOptions, AsNamed>),
-    agentModels: { ...(topology && dataOf(topology).models), ...flags.agentModel } as Record<string, string>,
+    agentModels: flags.agentModel,
+    inTopology: own.some(namesChatModel) || undefined,
     prices: flags.price,
     budgetTokens: flags.budget,
     timeoutMs: flags.timeout === undefined ? undefined : Math.ceil(flags.timeout * 1000),
@@ -143,15 +156,7 @@ export function modelOptionsFrom(flags: ModelFlags, topology?: Topology): ModelO
     streamTokens: false,
     onUnsent: (prompt) => printResult(flags, { type: "prompt", ...prompt }, describeUnsent),
   };
-  const steps = [...TOPOLOGIES, ...(topology ? [topology] : [])].flatMap(settledSteps);
-  const agents = new Set(steps.flatMap(({ name }) => namesOf(name)));
-  const stranger = Object.keys(options.agentModels!).find((agent) => !agents.has(agent));
-  if (stranger)
-    throw new WhitherError(
-      "invalid-input",
-      `There is no agent "${stranger}".`,
-      `Choose one of: ${[...agents].join(", ")}.`,
-    );
+  if (flags.agentModel) checkAgents(Object.keys(flags.agentModel), [...TOPOLOGIES, ...own]);
   if (options.mode !== "online" && !namesModel(options)) {
     throw new WhitherError("invalid-input", `--${options.mode} needs a model.`, "Name one with --model.");
   }
@@ -170,7 +175,6 @@ export function describeUsage(usage: Usage[]): string {
 export function printUsage(flags: { json?: boolean }, models: ModelClient | undefined): void {
   if (!models) return;
   const usage = models.usage();
-  if (usage.length === 0 && !namesModel(models.settings)) return;
   if (models.settings.mode !== "dry-run")
     printNote(flags.json ? JSON.stringify({ type: "usage", usage }) : describeUsage(usage));
   else {

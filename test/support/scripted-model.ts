@@ -24,10 +24,17 @@ export function informed(truthOf: (request: ScriptedRequest) => string | undefin
   };
 }
 
-/** A model that answers every prompt of the five agents in the form asked for. */
+/** A model that answers every prompt of the five agents in the form asked for, after one call of each tool on offer. */
 export function scriptedModel(prefer: Preference = asListed): Script {
   return (request) => {
     if (request.kind === "embedding") return "";
+    const { tools, messages } = request.body as {
+      tools?: { function: { name: string } }[];
+      messages: { role: string }[];
+    };
+    if (tools && !messages.some(({ role }) => role === "tool")) {
+      return { calls: tools.map((tool) => ({ name: tool.function.name, args: {} })) };
+    }
     const labels = prefer(
       JSON.parse(/"enum":(\[.*?\])/.exec(JSON.stringify(request.body.response_format))?.[1] ?? "[]"),
       request,
@@ -45,6 +52,6 @@ export function scriptedModel(prefer: Preference = asListed): Script {
       "activity-lesson": lesson,
       "location-lesson": lesson,
     };
-    return JSON.stringify(replies[request.name]) ?? "";
+    return JSON.stringify(replies[request.name]);
   };
 }

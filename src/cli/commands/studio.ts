@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { connectModels } from "../../chat/connect.ts";
 import { startStudio } from "../../studio/dev-server.ts";
+import { loadTopology } from "../../workspace/load-topology.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
 import { type CommonOptions, defineCommand, repeated, wholeNumber } from "../options.ts";
 import { printNote } from "../output.ts";
@@ -18,12 +19,14 @@ export const command = defineCommand("studio", "Open the workspace's graphs in L
   .option("--no-browser", "do not open Studio's page");
 
 withModelOptions(command).action(async (flags: Flags) => {
-  const models = { ...modelOptionsFrom(flags), streamTokens: true };
+  const files = flags.topology ?? [];
+  const topologies = await Promise.all(files.map((file) => loadTopology(file)));
+  const models = { ...modelOptionsFrom(flags, ...topologies), streamTokens: true };
   // The dev server would only log a mistake in them, and stay up.
   await connectModels(models);
   const isAbsent = command.getOptionValueSource("workspace") === "default" && !existsSync(flags.workspace);
   const workspace = isAbsent || ["", ":memory:"].includes(flags.workspace) ? undefined : flags.workspace;
-  const { stop, ended } = await startStudio({ ...flags, workspace, models, topologies: flags.topology ?? [] });
+  const { stop, ended } = await startStudio({ ...flags, workspace, models, topologies: files });
   let wasStopped = false;
   void untilStopped(
     () => workspace ?? printNote("There is no workspace here, so Studio serves the generated city."),

@@ -1,1 +1,0 @@
-export { traceOnRequest as untraced } from "./on-request.ts";
