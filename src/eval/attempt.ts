@@ -45,6 +45,7 @@ export function lineOf(index: number, item: Case, attempt: Attempt, all: View): 
     previous: previous?.place.id ?? null,
     actual: actual.id,
     category: actual.category,
+    ...(item.target.note && { note: item.target.note }),
     rank: places.findIndex(({ id }) => id === actual.id) + 1 || null,
     places: places.slice(0, DEPTH).map(({ id, probability }) => ({ id, probability: rounded(probability, 5) })),
     labels: {

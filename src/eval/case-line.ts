@@ -16,6 +16,7 @@ export const caseLineSchema = z.object({
   previous: z.string().nullish().describe("The place of the user's last visit."),
   actual: z.string(),
   category: z.string().optional().describe("Of the actual place."),
+  note: z.string().optional().describe("What the user said with the question."),
   rank: z.int().nullable().describe("Of the actual place among `places`, from 1."),
   places: z.array(z.object({ id: z.string(), probability: z.number() })),
   labels: z.object({ previous: z.string().nullable(), actual: z.string(), places: z.array(z.string()) }),

@@ -17,7 +17,7 @@ const SPARSE_TRIPS = 5;
 export interface Case {
   target: Row;
   /** The user's last visit before it. */
-  previousMs: number | undefined;
+  previous: Row | undefined;
   /** The trip that it is part of. */
   trip: Row[];
   revisit: boolean;
@@ -50,7 +50,7 @@ export function casesOf({ rows, targets }: Study, presplit: boolean): Case[] {
     const earlierTrips = countBefore(own, ([first]) => first!.atMs <= target.atMs) - 1;
     return {
       target,
-      previousMs: visits[countBefore(visits, ({ atMs }) => atMs < target.atMs) - 1]?.atMs,
+      previous: visits[countBefore(visits, ({ atMs }) => atMs < target.atMs) - 1],
       trip: own[earlierTrips]!,
       revisit: firstVisits.get(pairOf(target))! < target.atMs,
       activity: activityOf(target.user),
@@ -66,24 +66,40 @@ function withOffset({ atMs, offsetMin }: Moment): string {
   return formatInstant(atMs + offsetMin * MINUTE_MS).replace("Z", `${offsetMin < 0 ? "-" : "+"}${offset}`);
 }
 
-export function visitInputOf(row: Row): VisitInput {
-  const { user, place, lat, lon, category, name } = row;
-  return { user, place, at: withOffset(row), lat, lon, category, name };
+/** A visit as it is known at `nowMs`: with its end only if that has come. */
+function visitInputOf(row: Row, nowMs: number): VisitInput {
+  const { user, place, lat, lon, category, name, untilMs } = row;
+  const until = untilMs != null && untilMs <= nowMs && { until: formatInstant(untilMs) };
+  return { user, place, at: withOffset(row), ...until, lat, lon, category, name };
+}
+
+/** The answer, as it is observed on arrival. */
+export function answerOf({ target }: Case): VisitInput {
+  return { ...visitInputOf(target, -Infinity), ...(target.note && { note: target.note }) };
+}
+
+/** The moment of leaving the previous place, where the data tells it, and else just after arriving there. */
+function leavingMs({ previous, target }: Case): number {
+  const { atMs = -1, untilMs } = previous ?? {};
+  return untilMs != null && untilMs > atMs && untilMs <= target.atMs ? untilMs : atMs + 1;
 }
 
 /**
  * What the agents are asked. The time is in UTC, since the target's own offset could tell where it is. With the time
- * hidden the view ends just after the previous visit, or other people's visits would give the time away.
+ * hidden the view ends as the user leaves, or other people's visits would give the time away.
  */
 export function questionOf(item: Case, { time, history }: Pick<Settings, "time" | "history">, frozenAtMs: number) {
-  const { target, previousMs = -1, trip } = item;
-  const asOfMs = Math.min(time === "hidden" ? previousMs + 1 : Infinity, history === "frozen" ? frozenAtMs : Infinity);
+  const { target, trip } = item;
+  const leftMs = time === "hidden" ? leavingMs(item) : Infinity;
+  const asOfMs = Math.min(leftMs, history === "frozen" ? frozenAtMs : Infinity);
   const recent = history === "frozen" ? trip.filter(({ atMs }) => atMs >= asOfMs && atMs < target.atMs) : [];
+  const known = recent.slice(-MAX_RECENT).map((row) => visitInputOf(row, Math.min(leftMs, target.atMs)));
   return {
     user: target.user,
     top: DEPTH,
     ...(time === "given" && { at: formatInstant(target.atMs) }),
     ...(asOfMs < Infinity && { asOf: formatInstant(asOfMs) }),
-    ...(recent.length > 0 && { recent: recent.slice(-MAX_RECENT).map(visitInputOf) }),
+    ...(known.length > 0 && { recent: known }),
+    ...(target.note && { note: target.note }),
   } satisfies QueryInput;
 }

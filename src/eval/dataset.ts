@@ -13,6 +13,8 @@ export type Part = (typeof PARTS)[number];
 export interface Row extends Visit {
   /** Set where the files were already split. */
   part?: Part;
+  /** Only where a column was named for it. It is said when this visit is asked about, and never enters the history. */
+  note?: string | null;
 }
 
 /** How much was read. The dates are on the visitors' own clocks. */
@@ -73,19 +75,23 @@ export async function readDataset(files: string[], options: ImportOptions = {}):
       rejected += report.rejected;
     };
     for await (const visits of readVisits(paths, options, countRejected)) {
-      for (const { user, place, atMs, offsetMin, lat, lon, category, name, trip } of visits) {
-        hash.update(JSON.stringify([part, user, place, atMs, offsetMin, lat, lon, category, name, trip]));
+      for (const visit of visits as Row[]) {
+        const { user, place, atMs, offsetMin, untilMs = null, lat, lon, category, name, trip, note = null } = visit;
+        const extras = untilMs === null && note === null ? [] : [untilMs, note];
+        hash.update(JSON.stringify([part, user, place, atMs, offsetMin, lat, lon, category, name, trip, ...extras]));
         rows.push({
           user: shared(user),
           place: shared(place),
           atMs,
           offsetMin,
+          untilMs,
           lat,
           lon,
+          part,
           category: category && shared(category),
           name: name && shared(name),
           trip: trip && shared(trip),
-          part,
+          note: note && shared(note),
         });
       }
     }

@@ -46,8 +46,8 @@ export function folderCache(folder: string): TrainingCache {
     const path = join(folder, `${key}.json`);
     const text = await readFile(path, "utf8").catch(() => undefined);
     if (text !== undefined) return JSON.parse(text);
-    const training = await train();
     makeOutputFolder(folder);
+    const training = await train();
     await writeFile(`${path}.${process.pid}`, JSON.stringify(training), { mode: 0o600 });
     await rename(`${path}.${process.pid}`, path);
     return training;
@@ -64,7 +64,7 @@ const sources = new WeakMap<Study, Source>();
 /** Training gets a history of its own, so no later visit is even within reach. */
 function sourceOf({ places }: Dataset, study: Study): Source {
   return getOrCreate(sources, study, ({ training }) => ({
-    hash: hashOf([places, training.map(({ part: _, trip: __, ...visit }) => visit)]),
+    hash: hashOf([places, training.map(({ part: _, trip: __, note: ___, ...visit }) => visit)]),
     history: () => new History(places).add(training),
   }));
 }

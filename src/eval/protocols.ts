@@ -65,7 +65,7 @@ const UNSEEN_SHARE = 0.3;
 
 /** A dataset as one protocol sees it. */
 export interface Study extends Selection {
-  /** What may be fitted on. It ends before the first visit of any other part. */
+  /** What may be fitted on. It ends before the first visit of any other part, so a stay that lasts beyond has no end. */
   training: Row[];
   /** Where frozen history ends: at the start of the part that is scored. */
   frozenAtMs: number;
@@ -78,7 +78,9 @@ export function studyOf(dataset: Dataset, { protocol, split, seed }: Pick<Settin
   let { rows, targets } = RULES[protocol](dataset, split, sieve);
   const startOf = (isIn: (row: Row) => boolean) => rows.find(isIn)?.atMs ?? Infinity;
   const trainEndMs = startOf(({ part }) => part !== "train");
-  let training = rows.filter(({ atMs }) => atMs < trainEndMs);
+  let training = rows
+    .filter(({ atMs }) => atMs < trainEndMs)
+    .map((row) => ((row.untilMs ?? -Infinity) < trainEndMs ? row : { ...row, untilMs: null }));
   if (protocol === "unseen-users") {
     const users = shuffled([...byUser(rows).keys()].sort(), seededRandom(seed));
     const unseen = new Set(users.slice(0, Math.round(users.length * UNSEEN_SHARE)));

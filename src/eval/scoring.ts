@@ -12,7 +12,7 @@ import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
 import { type Attempt, lineOf } from "./attempt.ts";
 import { type CaseLine, lessonOf } from "./case-line.ts";
-import { type Case, questionOf, visitInputOf } from "./cases.ts";
+import { answerOf, type Case, questionOf } from "./cases.ts";
 import type { Training } from "./fitting.ts";
 import { holdsCode } from "./own-code.ts";
 import { type CheckedRun, hashOf, type PreparedRun } from "./prepared-run.ts";
@@ -103,7 +103,7 @@ function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models,
         onEvent: (event) => event.type === "agent-end" && attempt.decisions.push(event.decision),
       });
       Object.assign(attempt, { prediction, elapsedMs: startMs && performance.now() - startMs });
-      if (learns) attempt.reflections = (await replay.learn(visitInputOf(item.target), { query, prediction })).steps;
+      if (learns) attempt.reflections = (await replay.learn(answerOf(item), { query, prediction })).steps;
       attempt.lessons = written.get(keyOf(item.target)) ?? [];
       written.delete(keyOf(item.target));
     } catch (error) {

@@ -15,8 +15,12 @@ export const cityOver = (days: number): Visit[] =>
 export const CITY = cityOver(14);
 
 export function writeVisits(path: string, visits = CITY): string {
-  const rows = visits.map(({ user, place, atMs, offsetMin, lat, lon, category, name }) => {
-    return { user, place, time: new Date(atMs).toISOString(), offset: offsetMin, lat, lon, category, name };
+  const rows = visits.map(({ user, place, atMs, offsetMin, untilMs, lat, lon, category, name, ...rest }) => {
+    const extras = {
+      ...(untilMs && { until: new Date(untilMs).toISOString() }),
+      ...("note" in rest && { note: rest.note }),
+    };
+    return { user, place, time: new Date(atMs).toISOString(), offset: offsetMin, lat, lon, category, name, ...extras };
   });
   writeFileSync(path, Papa.unparse(rows));
   return path;

@@ -29,9 +29,9 @@ function dataOf(names: string[], logs: RunLog[]): string {
   const texts = new Map<string, number>();
   const refer = (text: string | null | undefined) => getOrCreate(texts, text ?? "", () => texts.size);
   const cases = logs[0]!.lines.map((line) => {
-    const { user, at, labels, revisit, previous, actual, category } = line;
+    const { user, at, labels, revisit, previous, actual, category, note } = line;
     const shown = [user, localTimeOf(line), `${toMinute(at)} UTC`, labels.previous, labels.actual];
-    return [...shown, revisit ? "revisit" : "first visit", previous, actual, category].map(refer);
+    return [...shown, revisit ? "revisit" : "first visit", note, previous, actual, category].map(refer);
   });
   const answers = logs.map(({ lines }) =>
     lines.map((line) => ({

@@ -48,11 +48,12 @@ function draw() {
   more.hidden = found.length <= shown;
   body.replaceChildren();
   for (const at of found.slice(0, shown)) {
-    const [user, localTime, utc, previous, actual, kind] = cases[at];
+    const [user, localTime, utc, previous, actual, kind, note] = cases[at];
     const row = add(body, "tr");
     const when = add(row, "td", texts[user]);
     add(when, "div", texts[localTime]);
     add(when, "div", texts[utc], "quiet");
+    if (texts[note]) add(when, "q", texts[note]);
     add(row, "td", shortened(previous));
     add(add(row, "td", shortened(actual)), "div", texts[kind], "quiet");
     for (const run of runs) addAnswer(row, answers[run][at]);
