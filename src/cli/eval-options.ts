@@ -42,6 +42,7 @@ export function withEvalFlags(command: Command, { searches = false } = {}): Comm
     .option("--train-on <file>", "fit on another city instead; repeat it for several files", repeated)
     .option("--fitted <workspace>", "score the models that this workspace has fitted, in place of training them")
     .option("--fits <folder>", "keep what is fitted here, for later runs to share")
+    .option("--transcripts", "keep each case's steps, prompts and replies in the log, for the report to show")
     .option("--seed <n>", "the random seed (default: 1)", wholeNumber(0))
     .option("--overwrite", "start again where an earlier run would be resumed, and replace other files");
   return withQueueFlags(withReadingFlags(command));
@@ -52,7 +53,7 @@ export async function evalSettings(files: string[], flags: EvalFlags) {
   // A sweep may change the topology, so the models that this one names are left for each run to add.
   const models = { ...given, agentModels: flags.agentModel };
   const { protocol, split, topology, limit, time, history, memory, lessonLag } = flags;
-  const { fit, fromScratch, trainOn, fitted, seed } = flags;
+  const { fit, fromScratch, trainOn, fitted, seed, transcripts } = flags;
   const scoring = { protocol, split, topology, limit, time, history, memory, lessonLag };
   const settings: SettingsInput = {
     files,
@@ -63,6 +64,7 @@ export async function evalSettings(files: string[], flags: EvalFlags) {
     trainOn,
     fitted,
     seed,
+    transcripts,
     models,
   };
   return { settings, onUnsent };

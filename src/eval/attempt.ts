@@ -1,10 +1,10 @@
 import { Tally } from "../collections/tally.ts";
-import type { Decision } from "../domain/blackboard.ts";
 import type { Step } from "../domain/decisions.ts";
 import { distanceKm } from "../domain/geo.ts";
 import type { Lesson } from "../domain/lesson.ts";
 import { labelOf, type Prediction } from "../domain/prediction.ts";
 import { formatInstant } from "../domain/time.ts";
+import type { TraceEvent } from "../domain/trace.ts";
 import { UNCATEGORISED, type View } from "../domain/view.ts";
 import { type CaseLine, logged } from "./case-line.ts";
 import { type Case, DEPTH } from "./cases.ts";
@@ -15,11 +15,21 @@ const LABELLED = 3;
 /** What came of asking one case. */
 export interface Attempt {
   prediction?: Prediction;
-  decisions: Decision[];
+  events: TraceEvent[];
   lessons: Lesson[];
   reflections: Step[];
   error: string | null;
   elapsedMs: number | null;
+}
+
+/** By model, in an order that no server's timing can change. */
+function spentIn(steps: Step[]): NonNullable<CaseLine["spent"]> {
+  const spent = steps.flatMap((step) => step.spent ?? []);
+  return [...new Set(spent.map(({ model }) => model))].sort().map((model) => {
+    const total = (side: "inputTokens" | "outputTokens") =>
+      sum(spent.map((one) => (one.model === model ? one[side] : 0)));
+    return { model, inputTokens: total("inputTokens"), outputTokens: total("outputTokens") };
+  });
 }
 
 export function lineOf(index: number, item: Case, attempt: Attempt, all: View): CaseLine {
@@ -28,13 +38,15 @@ export function lineOf(index: number, item: Case, attempt: Attempt, all: View): 
   const actual = all.place(item.target.place)!;
   const first = places[0] && all.place(places[0].id);
   const previous = all.before(atMs).visitsBy(user).at(-1);
-  const rankings = attempt.decisions.flatMap(({ ranking }) => ranking ?? []);
+  const decisions = attempt.events.flatMap((event) => (event.type === "agent-end" ? event.decision : []));
+  const rankings = decisions.flatMap(({ ranking }) => ranking ?? []);
   const weighed = new Set([
-    ...(attempt.decisions.findLast(({ candidates }) => candidates)?.candidates ?? []),
+    ...(decisions.findLast(({ candidates }) => candidates)?.candidates ?? []),
     ...rankings.flatMap(({ pool = [], places }) => [...pool, ...places.map(({ id }) => id)]),
   ]);
   const poolSize = Math.max(weighed.size, ...rankings.map((ranking) => ranking.poolSize));
   const allSteps = [...steps, ...attempt.reflections];
+  const spent = spentIn(allSteps);
   const errorKm = first ? distanceKm(first, actual) : Number.NaN;
   return {
     type: "case",
@@ -61,10 +73,10 @@ export function lineOf(index: number, item: Case, attempt: Attempt, all: View): 
     inPool: weighed.has(actual.id) || (weighed.size < poolSize ? null : false),
     poolSize,
     steps: steps.length,
-    attempts: Math.max(0, ...Tally.of(steps, ({ agent }) => agent).values()),
+    attempts: Math.max(0, ...Tally.of(steps, ({ path, id, sample }) => JSON.stringify([path, id, sample])).values()),
     engine: steps.find(({ engine }) => engine !== "local")?.engine ?? "local",
     asked: allSteps.some(({ tokens }) => tokens !== undefined),
-    fallbacks: steps.flatMap(({ agent, fallback }) => (fallback === null ? [] : `${agent}: ${fallback}`)),
+    fallbacks: steps.flatMap(({ id, fallback }) => (fallback === null ? [] : `${id}: ${fallback}`)),
     mended: steps.flatMap(({ mended = [] }) => mended),
     notices: [
       ...notices,
@@ -74,6 +86,7 @@ export function lineOf(index: number, item: Case, attempt: Attempt, all: View): 
     ],
     error: attempt.error,
     tokens: sum(allSteps.map(({ tokens = 0 }) => tokens)),
+    ...(spent.length > 0 && { spent }),
     elapsedMs: attempt.elapsedMs && rounded(attempt.elapsedMs, 2),
     learned: attempt.lessons.map(logged),
   };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { engineSchema } from "../domain/decisions.ts";
 import type { Lesson } from "../domain/lesson.ts";
+import type { Transcript } from "../domain/transcript.ts";
 import { ACTIVITIES } from "./cases.ts";
 
 /** A lesson as a log holds it: the vector is float32 in base64. */
@@ -28,7 +29,7 @@ export const caseLineSchema = z.object({
   inPool: z.boolean().nullable().describe("Null if the selector did not list its pool."),
   poolSize: z.int(),
   steps: z.int().optional().describe("How many turns the agents took."),
-  attempts: z.int().describe("How many rankings the critique loop had made."),
+  attempts: z.int().describe("The most times that any step ran."),
   engine: engineSchema.describe("Local, unless a chat model answered some step."),
   asked: z.boolean().describe("Whether a chat or embedding model was asked."),
   fallbacks: z.array(z.string()).describe("Why agents fell back to the local engine."),
@@ -41,6 +42,7 @@ export const caseLineSchema = z.object({
     .optional()
     .describe("Those tokens by model, for their price."),
   elapsedMs: z.number().nullable().describe("Null where another run answered first, and left its work to this one."),
+  transcript: z.custom<Transcript>(Array.isArray).optional(),
   learned: z.array(z.custom<LoggedLesson>()),
 });
 export type CaseLine = z.infer<typeof caseLineSchema>;

@@ -1,10 +1,9 @@
 import { statSync } from "node:fs";
-import type { ModelClient } from "../chat/client.ts";
-import { connectModels, type ModelOptions } from "../chat/connect.ts";
 import { WhitherError } from "../domain/errors.ts";
 import { checkOutput } from "../output/target.ts";
 import { type GrowingOutput, openGrowingOutput } from "../output/write.ts";
 import { type FittingOptions, trainerOf } from "./fitting.ts";
+import { type Connect, type ModelAccess, modelsFor } from "./model-clients.ts";
 import { type DatasetReader, type Header, identityOf, inputsOf, prepareRun } from "./prepared-run.ts";
 import { differences, jsonLines, RUN_LOG, type RunLog, readRunLog, type Summary, summaryOf } from "./run-log.ts";
 import { isUnseen } from "./run-topology.ts";
@@ -20,7 +19,7 @@ export interface EvaluateOptions extends Pick<FittingOptions, "cache" | "progres
   inputs?: string[];
   read?: DatasetReader;
   /** Makes the client for the models that the settings name. Give your own to add a reply cache or a shared budget. */
-  connect?: (options: ModelOptions) => Promise<ModelClient | undefined>;
+  connect?: Connect;
   /** Scores the cases elsewhere, as a queue's `score` does. */
   score?: typeof localScorer;
   /** False has runs that are scored together compute every step anew. It never changes a ranking. */
@@ -78,16 +77,16 @@ export async function evaluateTogether(
   evaluations: Evaluation[],
   options: Omit<EvaluateOptions, "out">,
 ): Promise<PromiseSettledResult<Summary>[]> {
-  const { progress, cache, share, connect = connectModels, score = localScorer } = options;
+  const { progress, cache, share, connect, score = localScorer } = options;
   const train = trainerOf({ cache, progress });
   const logs: GrowingOutput[] = [];
-  let models: ModelClient | undefined;
+  let access: ModelAccess | undefined;
 
   async function start(evaluation: Evaluation) {
     const { run, out, output, begun } = await begin(evaluation, options);
     const lines = begun?.lines ?? [];
-    models ??= await connect(run.models);
-    const trained = lines.length < run.cases.length ? await train(run, models) : undefined;
+    access ??= await modelsFor(run, connect);
+    const trained = lines.length < run.cases.length ? await train(run, access.models) : undefined;
     const fitted = trained?.hash ?? begun?.header.hashes.fitted;
     const header = { ...run.header, hashes: { ...run.header.hashes, fitted } };
     if (begun && trained) refuseIfChanged(begun.path, differences(begun.header.hashes, header.hashes, ["hashes"]));
@@ -108,11 +107,11 @@ export async function evaluateTogether(
     const assignments = [...cases.keys()]
       .map((index) => ({ index, runs: [...unfinished.keys()].filter((at) => unfinished[at]!.earlier.length <= index) }))
       .filter(({ runs }) => runs.length > 0);
-    for await (const [at, line] of cases.length > 0 ? score(unfinished, { models, share })(assignments) : []) {
+    for await (const [at, line] of cases.length > 0 ? score(unfinished, { ...access, share })(assignments) : []) {
       const { log, lines } = unfinished[at]!;
       log?.append(jsonLines([line]));
       // Many runs' lines are held at once, so each keeps only what a summary reads.
-      lines.push({ ...line, places: line.places.slice(0, 1), learned: [] });
+      lines.push({ ...line, places: line.places.slice(0, 1), learned: [], transcript: undefined });
       progress?.("scoring", line.index + 1, cases.length);
     }
     return outcomes.map((outcome) => {

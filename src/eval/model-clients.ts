@@ -1,8 +1,31 @@
 import { existsSync } from "node:fs";
+import type { Services } from "../../agents/executor.ts";
 import type { ClientParts, ModelClient } from "../chat/client.ts";
-import { connectModels, type ModelOptions, namesModel } from "../chat/connect.ts";
+import { connectModels, type ModelOptions, openModels } from "../chat/connect.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
+import type { CheckedRun } from "./prepared-run.ts";
+
+/** Opens a client. It is called only for a run that names a model. */
+export type Connect = (options: ModelOptions) => Promise<ModelClient | undefined>;
+
+export type ModelAccess = Pick<Services, "models" | "connect">;
+
+/** A hand-wired graph's nodes may name models unseen, so its client is opened when the first does. */
+export async function modelsFor(
+  { asksModel, models }: CheckedRun,
+  connect: Connect = openModels,
+): Promise<ModelAccess> {
+  if (asksModel) return { models: await connect(models) };
+  let late: ReturnType<Connect> | undefined;
+  return {
+    models: await connectModels(models),
+    async connect() {
+      late ??= connect(models);
+      return (await late) ?? openModels(models);
+    },
+  };
+}
 
 /**
  * Connects an evaluation to its models. Replies go to a workspace's cache, so that none is paid for twice and `forget`
@@ -20,12 +43,12 @@ export class ModelClients {
     this.#parts = parts;
   }
 
-  readonly connect = async (options: ModelOptions): Promise<ModelClient | undefined> => {
-    const workspace = namesModel(options) ? this.#workspace : null;
+  readonly connect: Connect = async (options) => {
+    const workspace = this.#workspace;
     // A dry run makes no workspace.
     if (workspace && (options.mode !== "dry-run" || existsSync(workspace))) this.#store ??= await openStore(workspace);
-    const models = await connectModels({ ...options, ...this.#parts }, this.#store);
-    if (models) this.clients.push(models);
+    const models = await openModels({ ...options, ...this.#parts }, this.#store);
+    this.clients.push(models);
     return models;
   };
 

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import type { Plugin } from "esbuild";
 import { cacheKey } from "../chat/reply-cache.ts";
+import { isRecord } from "../collections/records.ts";
 import { WhitherError } from "../domain/errors.ts";
 
 /** What code reads while it runs is not in its source. */
@@ -22,7 +22,7 @@ const imported = new Map<string, string>();
 
 /** A hash of a module and all that it imports, less comments and layout. Null if that cannot vouch for its answers. */
 export async function fingerprintOf(path: string): Promise<string | null> {
-  const { build }: typeof import("esbuild") = createRequire(import.meta.url)("esbuild");
+  const { build } = await import("esbuild");
   const code = await build({
     entryPoints: [path],
     absWorkingDir: dirname(path),
@@ -45,8 +45,6 @@ export async function fingerprintOf(path: string): Promise<string | null> {
 
 /** Whether a value holds a function or an instance, whose workings cannot be seen or sent to another process. */
 export function holdsCode(value: unknown): boolean {
-  if (typeof value === "function") return true;
-  if (typeof value !== "object" || value === null) return false;
-  const isPlain = [Object.prototype, Array.prototype, null].includes(Object.getPrototypeOf(value));
-  return !isPlain || Object.values(value).some(holdsCode);
+  if (Array.isArray(value) || isRecord(value)) return Object.values(value).some(holdsCode);
+  return Object(value) === value;
 }

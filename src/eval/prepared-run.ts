@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { dataOf, type TopologyData } from "../../graphs/outline.ts";
 import type { ModelChoices } from "../chat/client.ts";
 import { namesModel } from "../chat/connect.ts";
 import { cacheKey } from "../chat/reply-cache.ts";
@@ -14,7 +15,7 @@ import { type Dataset, type Extent, readDataset } from "./dataset.ts";
 import type { Dropped } from "./filters.ts";
 import { holdsCode } from "./own-code.ts";
 import { type Study, studyOf } from "./protocols.ts";
-import { type DescribedTopology, described, loadTracked, type TrackedTopology, unseenCode } from "./run-topology.ts";
+import { loadTracked, modelsIn, type TrackedTopology, unseenCode } from "./run-topology.ts";
 import { answeringModels, type Settings, type SettingsInput, settle } from "./settings.ts";
 
 export const LOG_FORMAT = 1;
@@ -27,7 +28,8 @@ export interface Header {
   type: "header";
   format: number;
   settings: Settings;
-  topology: DescribedTopology;
+  topology: TopologyData;
+  chatModels?: string[];
   /** The fingerprints of the user's own code. */
   code?: string[];
   data?: Extent;
@@ -43,6 +45,10 @@ export interface CheckedRun extends TrackedTopology {
   settings: Settings;
   /** As they were given, objects and all. */
   models: ModelChoices;
+  /** The name of every chat model that it may ask. */
+  chatModels: string[];
+  /** Whether it names a chat or an embedding model. */
+  asksModel: boolean;
 }
 
 /** An evaluation with its data read and its cases chosen. Nothing has been fitted yet. */
@@ -85,14 +91,17 @@ function noCases({ protocol, split }: Settings, { rows }: Dataset, dropped: Drop
 
 /** Validates the settings and the topology, and reads no data. */
 export async function checkRun(input: SettingsInput): Promise<CheckedRun> {
-  const choice = settle(input).topology;
+  const { topology: choice, models: names } = settle(input);
   const tracked = await loadTracked(choice);
   const { topology } = tracked;
-  const models = { ...input.models, agentModels: { ...topology.models, ...input.models?.agentModels } };
-  const chatLag = CHAT_LESSON_LAGS[models.engine ?? topology.engine];
-  const lessonLag = input.lessonLag ?? (namesModel(models) ? chatLag : undefined);
-  const settings = settle({ ...input, models, lessonLag, topology: holdsCode(choice) ? topology.name : choice });
-  return { ...tracked, code: [...tracked.code, ...(holdsCode(models) ? [unseenCode()] : [])], settings, models };
+  const { models = {} } = input;
+  const { model = [], agentModels = {} } = names;
+  const chatModels = [...new Set([model, Object.values(agentModels), modelsIn(topology)].flat())];
+  const asksModel = namesModel(models) || chatModels.length > 0;
+  const lessonLag = input.lessonLag ?? (asksModel ? CHAT_LESSON_LAGS[models.engine ?? topology.engine] : undefined);
+  const settings = settle({ ...input, lessonLag, topology: holdsCode(choice) ? topology.name : choice });
+  const code = [...tracked.code, ...(holdsCode(models) ? [unseenCode()] : [])];
+  return { ...tracked, code, settings, models, chatModels, asksModel };
 }
 
 /** Every file that a run reads. */
@@ -114,16 +123,16 @@ const chosen = new WeakMap<Dataset, Map<string, ReturnType<typeof chooseCases>>>
 /** Reads the files and chooses the cases. */
 export async function prepareRun(input: SettingsInput, read: DatasetReader = readDataset): Promise<PreparedRun> {
   const checked = await checkRun(input);
-  const { settings, code } = checked;
+  const { settings, code, chatModels } = checked;
   const dataset = await read(settings.files, settings.reading);
   const { study, dropped, cases, hash } = getOrCreate(
     getOrCreate(chosen, dataset, () => new Map()),
     hashOf([settings.protocol, settings.split, settings.seed, settings.limit]),
     () => chooseCases(dataset, settings),
   );
-  const topology = described(checked.topology);
+  const topology = dataOf(checked.topology);
   const hashes = { data: dataset.hash, cases: hash, topology: hashOf(topology), ...builtInHashes() };
-  const facts = { settings, topology, code, data: dataset.extent, n: cases.length, dropped, hashes };
+  const facts = { settings, topology, chatModels, code, data: dataset.extent, n: cases.length, dropped, hashes };
   const header: Header = { type: "header", format: LOG_FORMAT, ...facts, versions: versions() };
   return { ...checked, header, dataset, study, cases, read };
 }

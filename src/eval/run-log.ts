@@ -7,7 +7,6 @@ import type { OutputKind } from "../output/target.ts";
 import { type CaseLine, caseLineSchema } from "./case-line.ts";
 import { dollarsOf, type Figures, summarise } from "./metrics.ts";
 import { type Header, LOG_FORMAT } from "./prepared-run.ts";
-import { modelsNamedBy } from "./run-topology.ts";
 import { type Settings, settingsFields } from "./settings.ts";
 
 /** The last line of a run log, and what `eval --json` prints. */
@@ -23,9 +22,12 @@ export type Summary = {
   Pick<Settings, "protocol" | "split" | "time" | "history" | "memory" | "lessonLag"> &
   Pick<Header, "data" | "dropped">;
 
-export function summaryOf({ settings, topology, data, dropped, hashes }: Header, lines: CaseLine[]): Summary {
+export function summaryOf(
+  { settings, topology, chatModels, data, dropped, hashes }: Header,
+  lines: CaseLine[],
+): Summary {
   const { protocol, split, time, history, memory, lessonLag } = settings;
-  const model = modelsNamedBy({ settings }).join(", ") || null;
+  const model = (chatModels?.join(", ") ?? settings.models.model) || null;
   const setting = { topology: topology.name, model, protocol, split, time, history, memory, lessonLag };
   const costUsd = dollarsOf(lines, settings.models.prices);
   return { type: "summary", ...setting, cases: hashes.cases, ...summarise(lines), costUsd, data, dropped };

@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { learnsFromMisses } from "../../graphs/outline.ts";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
-import type { ModelClient } from "../chat/client.ts";
 import { getOrCreate } from "../collections/tally.ts";
 import { type ErrorCode, messageOf, WhitherError } from "../domain/errors.ts";
 import type { Lesson } from "../domain/lesson.ts";
 import type { Query } from "../domain/query.ts";
+import { transcriptOf } from "../domain/transcript.ts";
 import { History } from "../history/history.ts";
 import { resolveQuery } from "../history/resolve.ts";
 import { inOrder } from "../runtime/in-order.ts";
@@ -14,6 +14,7 @@ import { type Attempt, lineOf } from "./attempt.ts";
 import { type CaseLine, lessonOf } from "./case-line.ts";
 import { answerOf, type Case, questionOf } from "./cases.ts";
 import type { Training } from "./fitting.ts";
+import type { ModelAccess } from "./model-clients.ts";
 import { holdsCode } from "./own-code.ts";
 import { type CheckedRun, hashOf, type PreparedRun } from "./prepared-run.ts";
 import type { Study } from "./protocols.ts";
@@ -37,8 +38,7 @@ export interface Assignment {
   runs: number[];
 }
 
-export interface ScoringOptions {
-  models?: ModelClient | undefined;
+export interface ScoringOptions extends ModelAccess {
   /** Cases in flight; by default enough to keep the models busy. It never changes a result. */
   concurrency?: number;
   /** False has each run take every step itself, so that all its cases are timed. It never changes a ranking. */
@@ -57,9 +57,21 @@ export function isSequential({ settings, topology }: CheckedRun): boolean {
 }
 
 /** Runs with the same key are asked the same questions, of the same models, and so can be scored together. */
-export function groupKeyOf({ settings, models: given, code }: CheckedRun): string {
+export function groupKeyOf({ settings, models: given, asksModel, code }: CheckedRun): string {
   const { files, reading, protocol, split, limit, seed, time, history, models } = settings;
-  return hashOf([files, reading, protocol, split, limit, seed, time, history, models, holdsCode(given) && code]);
+  return hashOf([
+    files,
+    reading,
+    protocol,
+    split,
+    limit,
+    seed,
+    time,
+    history,
+    models,
+    asksModel,
+    holdsCode(given) && code,
+  ]);
 }
 
 const histories = new WeakMap<Study, History>();
@@ -76,7 +88,7 @@ function memoryOf(lessons: Lesson[]): ReflectiveMemory {
  * With online memory a case's lessons become known at the time of the case `lessonLag - 1` places on, and at most
  * `lessonLag` cases are in flight. So whatever a case may recall is there before it starts, however long others take.
  */
-function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models, share }: ScoringOptions) {
+function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models, connect, share }: ScoringOptions) {
   const { settings, topology, study, cases } = run;
   const learns = isSequential(run);
   const remember = ({ index, learned }: Learned) => {
@@ -87,20 +99,21 @@ function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models,
 
   const written = new Map<string, Lesson[]>();
   const keyOf = ({ user, place, atMs }: Case["target"]) => JSON.stringify([user, place, atMs]);
-  const services = { models, ...(share && { steps: data }) };
+  // A shared step says nothing of its prompts, so a run that keeps transcripts takes its own.
+  const services = { models, connect, steps: share && !settings.transcripts ? data : undefined };
   const replay = openReplay(data, topology, services, (lessons, visit) => written.set(keyOf(visit), lessons));
 
   /** `shared` holds the query object of the run that went first, to which the steps' results are attached. */
   async function score(index: number, shared: { resolved?: Query }): Promise<CaseLine> {
     const item = cases[index]!;
     const query = questionOf(item, settings, study.frozenAtMs);
-    const attempt: Attempt = { decisions: [], lessons: [], reflections: [], error: null, elapsedMs: null };
+    const attempt: Attempt = { events: [], lessons: [], reflections: [], error: null, elapsedMs: null };
     const startMs = shared.resolved ? null : performance.now();
     try {
       shared.resolved ??= resolveQuery(query, data.history);
       const prediction = await replay.predict(query, {
         ...shared,
-        onEvent: (event) => event.type === "agent-end" && attempt.decisions.push(event.decision),
+        onEvent: (event) => attempt.events.push(event),
       });
       Object.assign(attempt, { prediction, elapsedMs: startMs && performance.now() - startMs });
       if (learns) attempt.reflections = (await replay.learn(answerOf(item), { query, prediction })).steps;
@@ -110,7 +123,8 @@ function openRun({ run, earlier = [] }: TrainedRun, data: SharingData, { models,
       if (error instanceof WhitherError && FATAL.includes(error.code)) throw error;
       attempt.error = messageOf(error);
     }
-    return lineOf(index, item, attempt, data.history.before(Infinity));
+    const line = lineOf(index, item, attempt, data.history.before(Infinity));
+    return settings.transcripts ? { ...line, transcript: transcriptOf(attempt.events) } : line;
   }
   return { score, remember };
 }
@@ -128,7 +142,7 @@ export function localScorer(runs: TrainedRun[], options: ScoringOptions = {}): S
     const kept = run.settings.memory === "off" ? null : training.lessons;
     const fresh = () => memoryOf(kept ?? []);
     const memory = isSequential(run) ? fresh() : getOrCreate(frozenMemories, kept, fresh);
-    return openRun(trained, new SharingData(historyOf(run), memory, training.fitted), { models, share });
+    return openRun(trained, new SharingData(historyOf(run), memory, training.fitted), { ...options, share });
   });
   const width = Math.min(
     concurrency,

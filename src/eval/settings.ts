@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { ModelChoices } from "../chat/client.ts";
-import { namesModel } from "../chat/connect.ts";
 import { modelName } from "../chat/model.ts";
 import { modelSettingsSchema } from "../chat/settings.ts";
 import { DEFAULT_SEED } from "../collections/random.ts";
@@ -32,6 +31,7 @@ export const settingsFields = z.strictObject({
   trainOn: paths.optional().describe("Fit on the training part of these files instead."),
   fitted: z.string().optional().describe("A workspace whose fitted models are scored in place of training."),
   models: modelSettingsSchema.prefault({}).describe("Nothing is sent unless this or the topology names a model."),
+  transcripts: z.boolean().optional().describe("Whether the log keeps each case's transcript."),
   seed: z.int().min(0).default(DEFAULT_SEED),
 });
 
@@ -79,9 +79,9 @@ export function settle(input: SettingsInput): Settings {
 }
 
 /** The model settings that shape answers. The rest say how to reach a server, and may change when a run resumes. */
-export function answeringModels({ models }: Pick<Settings, "models">): Partial<Settings["models"]> {
+export function answeringModels({ models }: Pick<Settings, "models">) {
   const { model, agentModels, embeddingModel, engine, repairs, replySchema, thinkingTokens } = models;
   const { temperature, seed, reasoningEffort, toolRounds } = models;
   const asking = { engine, repairs, replySchema, thinkingTokens, temperature, seed, reasoningEffort, toolRounds };
-  return namesModel(models) ? { model, agentModels, embeddingModel, ...asking } : {};
+  return { model, agentModels, embeddingModel, ...asking };
 }

@@ -7,6 +7,8 @@ import { WorkspaceData } from "../workspace/workspace-data.ts";
 /** The results of one query's steps. They live as long as the query does. */
 const results = new HiddenMap<Query, Map<string, unknown>>();
 
+const views = new HiddenMap<Query, Scene["view"]>();
+
 const ids = new WeakMap<object, number>();
 let lastId = 0;
 const idOf = (thing: object) => getOrCreate(ids, thing, () => ++lastId);
@@ -27,7 +29,8 @@ export class SharingData extends WorkspaceData {
         this.#recalledIn.add(query);
         return scene.recall(asked);
       };
-      return { ...scene, recall };
+      // What the agents gather is kept by query and view, so the runs share that too.
+      return { ...scene, view: getOrCreate(views, query, () => scene.view), recall };
     });
   }
 

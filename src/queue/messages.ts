@@ -1,27 +1,17 @@
 import { promisify } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { gunzip, gzip } from "node:zlib";
-import type { Topology } from "../../graphs/topology.ts";
 import type { ModelSettings } from "../chat/settings.ts";
 import type { Usage } from "../chat/usage.ts";
 import { type ErrorCode, WhitherError } from "../domain/errors.ts";
 import type { QueryInput } from "../domain/query.ts";
 import type { Training } from "../eval/fitting.ts";
-import { builtInHashes, hashOf, type PreparedRun, versions } from "../eval/prepared-run.ts";
-import { type DescribedTopology, described, isUnseen } from "../eval/run-topology.ts";
+import type { PreparedRun } from "../eval/prepared-run.ts";
 import type { Assignment } from "../eval/scoring.ts";
-
-/** A topology as it travels. Code does not, so its own agents go by name. */
-export interface Wiring {
-  topology: DescribedTopology;
-  agents: string[];
-  code: ReturnType<typeof codeOf>;
-  /** The fingerprints of the modules that it was loaded from, where those are known. */
-  fingerprints: string[];
-}
+import type { SentTopology } from "./sent-topology.ts";
 
 export interface SentRun {
-  wiring: Wiring;
+  topology: SentTopology;
   run: Omit<PreparedRun, "topology" | "read">;
   training: Training;
 }
@@ -29,7 +19,7 @@ export interface SentRun {
 /** A numbered list of things to do, with all that it takes to do any of them: a worker reads no file. */
 export type Work =
   | { type: "evaluation"; runs: SentRun[]; assignments: Assignment[]; share: boolean | undefined }
-  | { type: "batch"; wiring: Wiring; queries: QueryInput[] };
+  | { type: "batch"; topology: SentTopology; queries: QueryInput[] };
 
 export type Task = Work & {
   /** They hold no key. */
@@ -53,18 +43,6 @@ export interface Outcome<Item = unknown> {
   items: Item[];
   usage: Usage[];
   refusal?: { code: ErrorCode; message: string };
-}
-
-/** Two processes give the same results only if this is the same in both. */
-export function codeOf(topology: Topology) {
-  const agents = topology.agents.map((agent) => Object.values(agent).map(String));
-  return { version: versions().whither, topology: hashOf([described(topology), agents]), ...builtInHashes() };
-}
-
-export function wiringOf(topology: Topology, code: string[] = []): Wiring {
-  const agents = topology.agents.map(({ name }) => name);
-  const fingerprints = code.filter((fingerprint) => !isUnseen(fingerprint));
-  return { topology: described(topology), agents, code: codeOf(topology), fingerprints };
 }
 
 /** It comes back from the database as hexadecimal text, and a string holds 512 MB. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { topologyOf } from "../../graphs/topologies/index.ts";
-import type { Topology } from "../../graphs/topology.ts";
+import type { TopologyChoice } from "../../graphs/topology.ts";
 import type { Budget } from "../chat/budget.ts";
 import type { ModelClient } from "../chat/client.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
@@ -14,7 +14,8 @@ import { isSequential, type localScorer, type Scored } from "../eval/scoring.ts"
 import { sharedBudget } from "./budget.ts";
 import { every, type Notify, openQueueDatabase, RUNS } from "./database.ts";
 import { dispatch, type Split } from "./dispatch.ts";
-import { type Work, wiringOf } from "./messages.ts";
+import type { Work } from "./messages.ts";
+import { sentTopology } from "./sent-topology.ts";
 
 const PATIENCE_MS = 5 * MINUTE_MS;
 const UPKEEP_MS = 1000;
@@ -34,7 +35,7 @@ export interface Queue {
   /** `Whither.predictBatch` on the workers. `models` gives them its settings, and is told what they spent. */
   predictBatch(
     queries: QueryInput[],
-    options?: { topology?: Topology | undefined; models?: ModelClient | undefined },
+    options?: { topology?: TopologyChoice | undefined; models?: ModelClient | undefined },
   ): AsyncGenerator<Prediction>;
   /** For whatever this process asks a model itself, as a fit does. */
   budget: Budget | undefined;
@@ -116,7 +117,7 @@ export async function openQueue(url: string, options: QueueOptions = {}): Promis
             .filter(({ runs: asked }) => asked.length > 0);
           const sent = group.map((at) => {
             const { topology, read: _, ...run } = runs[at]!.run;
-            return { wiring: wiringOf(topology, run.code), run, training: runs[at]!.training };
+            return { topology: sentTopology(topology, run.code), run, training: runs[at]!.training };
           });
           const { run, earlier = [] } = runs[group[0]!]!;
           const order = isSequential(run) ? { lag: run.settings.lessonLag, earlier } : undefined;
@@ -129,7 +130,7 @@ export async function openQueue(url: string, options: QueueOptions = {}): Promis
       },
     predictBatch(inputs, { topology, models } = {}) {
       const queries = inputs.map((input) => parseInput(checkedQuerySchema, input, "The query"));
-      const work: Work = { type: "batch", wiring: wiringOf(topologyOf(topology)), queries };
+      const work: Work = { type: "batch", topology: sentTopology(topologyOf(topology)), queries };
       return spread<Prediction>(work, { from: 0, to: queries.length }, models);
     },
     close() {

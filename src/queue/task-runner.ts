@@ -1,7 +1,5 @@
 import { setImmediate } from "node:timers/promises";
 import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
-import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
-import { defineTopology, type Topology, type TopologyInput } from "../../graphs/topology.ts";
 import { tokenBudget } from "../chat/budget.ts";
 import { ModelClient } from "../chat/client.ts";
 import type { ReplyCache } from "../chat/reply-cache.ts";
@@ -9,13 +7,14 @@ import { Ledger, type Usage } from "../chat/usage.ts";
 import { WhitherError } from "../domain/errors.ts";
 import type { Scenes } from "../domain/scene.ts";
 import { readDataset } from "../eval/dataset.ts";
-import { differences } from "../eval/run-log.ts";
-import { isUnseen, type TrackedTopology } from "../eval/run-topology.ts";
+import type { TrackedTopology } from "../eval/run-topology.ts";
 import { isSequential, type Learned, localScorer } from "../eval/scoring.ts";
 import { inOrder } from "../runtime/in-order.ts";
+import { predictOnce } from "../workspace/graph-set.ts";
 import { sharedBudget } from "./budget.ts";
 import { INPUTS, isOutage, type QueueDatabase } from "./database.ts";
-import { codeOf, type Job, type Outcome, type Task, unpack, type Wiring } from "./messages.ts";
+import { type Job, type Outcome, type Task, unpack } from "./messages.ts";
+import { receivedTopology } from "./sent-topology.ts";
 
 /** What a worker brings to every task. */
 export interface Equipment {
@@ -30,27 +29,6 @@ export interface Equipment {
 
 /** Does one job of a task. It throws if another try, or another worker, might do better. */
 export type TaskRunner = (job: Job) => Promise<Outcome>;
-
-function topologyFor(wiring: Wiring, own: TrackedTopology[]): Topology {
-  const known = [...own.map(({ topology }) => topology), ...TOPOLOGIES];
-  const namesake = known.filter(({ name }) => name === wiring.topology.name);
-  const offered = [...namesake, ...known].flatMap(({ agents }) => agents);
-  const agents = wiring.agents.map((name) => {
-    const agent = offered.find((other) => other.name === name);
-    if (agent) return agent;
-    const remedy = "Start each worker with --topology and the file that defines it.";
-    throw new WhitherError("invalid-topology", `This worker has no agent "${name}".`, remedy);
-  });
-  const topology = defineTopology({ ...wiring.topology, agents } as TopologyInput);
-  const changes = differences(codeOf(topology), wiring.code);
-  const loaded = own.flatMap(({ code }) => code);
-  if (!loaded.some(isUnseen) && wiring.fingerprints.some((fingerprint) => !loaded.includes(fingerprint))) {
-    changes.push("a topology's source differs");
-  }
-  if (changes.length === 0) return topology;
-  const cause = `This worker runs other code than the command does (${changes.join("; ")}).`;
-  throw new WhitherError("invalid-topology", cause, "Use one build of Whither, and the same topology files, for both.");
-}
 
 /** Once the task is cancelled, the cache and the budget throw, so that no further request leaves. */
 function clientFor({ models, hasBudget }: Task, { run, task }: Job, equipment: Equipment, signal: AbortSignal) {
@@ -108,18 +86,14 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
 
   let itemsOf: (job: Job) => AsyncIterable<unknown>;
   if (task.type === "batch") {
-    const topology = topologyFor(task.wiring, equipment.topologies);
+    const topology = receivedTopology(task.topology, equipment.topologies);
     const graph = buildPredictionGraph(topology, { scenes, models });
     itemsOf = ({ from, to }) =>
-      inOrder(
-        task.queries.slice(from, to),
-        models?.lookahead ?? 1,
-        async (query) => (await graph.invoke(query)).prediction,
-      );
+      inOrder(task.queries.slice(from, to), models?.lookahead ?? 1, (query) => predictOnce(graph, query, {}));
   } else {
     const { assignments, share } = task;
-    const runs = task.runs.map(({ wiring, run, training }) => ({
-      run: { ...run, topology: topologyFor(wiring, equipment.topologies), read: readDataset },
+    const runs = task.runs.map(({ topology, run, training }) => ({
+      run: { ...run, topology: receivedTopology(topology, equipment.topologies), read: readDataset },
       training,
     }));
     const learned: Learned[] = [];

@@ -37,3 +37,18 @@ describe("the ends of stays", () => {
     expect(new Set(ends)).toEqual(new Set([true, "open"]));
   });
 });
+
+describe("notes", () => {
+  const noted = CITY.map((visit, at) => ({ ...visit, note: at % 2 ? `errand ${at}` : "" }));
+
+  test("a column is no note unless it is named as one", async () => {
+    expect((await asked(noted)).questions.filter(({ note }) => note)).toEqual([]);
+  });
+
+  test("each case is asked, and then observed, with its own visit's note and no other", async () => {
+    const { cases, questions } = await asked(noted, { reading: { columns: { note: "note" } }, history: "frozen" });
+    const own = noted.slice(-cases.length).map(({ note }) => (note ? [note] : null));
+    expect(questions.map((question) => JSON.stringify(question).match(/errand \d+/g))).toEqual(own);
+    expect(cases.map((item) => answerOf(item).note)).toEqual(own.map((notes) => notes?.[0]));
+  });
+});

@@ -99,7 +99,7 @@ test("a chat model's tokens, cost and fallbacks are those that its server saw", 
   const { tokens } = server;
   expect((await cells.allTextContents()).slice(1)).toEqual([
     ...["scripted", "100.0%", "10.0%", "0.0%", formatCount(tokens), formatCount(Math.round(tokens / 10))],
-    expect.stringMatching(/^[-$]/),
+    `$${(tokens / 1e4).toFixed(tokens < 1e4 ? 4 : 2)}`,
   ]);
   const cost = page.getByRole("img", { name: "Cost against accuracy" });
   expect(await cost.locator("title").last().textContent()).toContain(`at ${(tokens / 10).toFixed(1)} tokens a case`);

@@ -39,6 +39,7 @@ function refuseUnraceable({ name, run: { settings, header } }: Candidate, start:
       "A search scores cases apart, so memory cannot be online.",
       "Leave it frozen, or off.",
     ],
+    [settings.transcripts, "A search keeps no transcripts.", "Run its winner with `whither eval --transcripts`."],
     [
       change,
       `"${name}" is asked other questions than the starting point (${change}).`,

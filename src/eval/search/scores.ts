@@ -1,7 +1,7 @@
-import { connectModels, namesModel } from "../../chat/connect.ts";
 import { inOrder } from "../../runtime/in-order.ts";
 import { groupBy } from "../filters.ts";
 import { folderCache, trainerOf } from "../fitting.ts";
+import { modelsFor } from "../model-clients.ts";
 import { hashOf } from "../prepared-run.ts";
 import { type Assignment, groupKeyOf, localScorer, type Scorer, type TrainedRun } from "../scoring.ts";
 import { processesFor, processPool } from "../sweep/pool.ts";
@@ -24,7 +24,7 @@ interface ScoresOptions extends SweepOptions {
 
 /** Fits the candidates, and gives the race its outcomes: from the journal, or else from wherever cases are scored. */
 export async function openScores(candidates: Candidate[], options: ScoresOptions) {
-  const { fits, isTimed, journal, progress, connect = connectModels, score } = options;
+  const { fits, isTimed, journal, progress, connect, score } = options;
   const share = options.share !== false && !isTimed;
   const checked = candidates.map(({ settings, run }) => ({ settings, checked: run }));
   const jobs = score ? 1 : processesFor(checked, options.jobs);
@@ -44,10 +44,10 @@ export async function openScores(candidates: Candidate[], options: ScoresOptions
   const train = trainerOf({ cache: folderCache(fits), progress, triedIn: candidates[0]!.run });
   const keys: string[] = [];
   const groups: { members: number[]; scorer: Scorer }[] = [];
-  const groupOf = (at: number) =>
-    isTimed && namesModel(candidates[at]!.run.models) ? at : groupKeyOf(candidates[at]!.run);
+  const groupOf = (at: number) => (isTimed && candidates[at]!.run.asksModel ? at : groupKeyOf(candidates[at]!.run));
   for (const members of groupBy(candidates.keys(), groupOf).values()) {
-    const models = await connect(candidates[members[0]!]!.run.models);
+    const access = await modelsFor(candidates[members[0]!]!.run, connect);
+    const { models } = access;
     const runs: TrainedRun[] = [];
     for (const at of members) {
       const { run } = candidates[at]!;
@@ -58,7 +58,7 @@ export async function openScores(candidates: Candidate[], options: ScoresOptions
     const concurrency = isTimed ? models?.settings.concurrency : undefined;
     groups.push({
       members,
-      scorer: pool ? pooled(members) : (score ?? localScorer)(runs, { models, share, concurrency }),
+      scorer: pool ? pooled(members) : (score ?? localScorer)(runs, { ...access, share, concurrency }),
     });
   }
 

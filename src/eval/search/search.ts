@@ -8,7 +8,7 @@ import { METRICS } from "../metrics.ts";
 import { holdsCode } from "../own-code.ts";
 import { inputsOf } from "../prepared-run.ts";
 import { REPORT } from "../report/kind.ts";
-import { modelsNamedBy, topologyFileOf } from "../run-topology.ts";
+import { topologyFileOf } from "../run-topology.ts";
 import type { SettingsInput } from "../settings.ts";
 import type { Dimension } from "../sweep/grid.ts";
 import { rememberingReader } from "../sweep/jobs.ts";
@@ -40,7 +40,7 @@ const BEST: OutputKind = { name: "a search's winner", opening: new RegExp(`"desc
 
 function refuseUnpriced(candidates: Candidate[]): void {
   const unpriced = candidates.flatMap(({ run }) =>
-    modelsNamedBy(run).filter((model) => !Object.hasOwn(run.settings.models.prices, model)),
+    run.chatModels.filter((model) => !Object.hasOwn(run.settings.models.prices, model)),
   )[0];
   if (unpriced === undefined) return;
   const remedy = `Give it as in --price ${unpriced}=0.4,1.6, or 0,0 if it is free.`;

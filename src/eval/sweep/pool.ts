@@ -1,5 +1,4 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { namesModel } from "../../chat/connect.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/fitted.ts";
 import { roomForProcesses } from "../../runtime/cores.ts";
@@ -55,6 +54,6 @@ export function processPool(): Jobs & { close(): void } {
  * one budget and one limit on requests. A function cannot be sent to another process.
  */
 export function processesFor(runs: { settings: SettingsInput; checked: CheckedRun }[], jobs?: number): number {
-  const staysHere = runs.some(({ settings, checked }) => namesModel(checked.settings.models) || holdsCode(settings));
+  const staysHere = runs.some(({ settings, checked }) => checked.asksModel || holdsCode(settings));
   return staysHere ? 1 : (jobs ?? roomForProcesses(WORKER_BYTES));
 }

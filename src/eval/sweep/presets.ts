@@ -21,12 +21,11 @@ export const PRESETS: Record<string, Dimension> = {
     "no-planner": { without: ["activity-planner"] },
     // Something must rank, so the best baseline stands in.
     "no-selector": { steps: ["time-aware"], memory: { lessons: 0 } },
-    // The reflector both criticises and writes the lessons.
+    // The reflector writes the lessons, so those from the fit go with it.
     "no-reflector": { without: ["reflector"], memory: { lessons: 0 } },
     "no-critique": { critique: { retries: 0 } },
     "no-peers": { peers: { count: 0 } },
     "no-memory": { memory: { lessons: 0 } },
-    // Without the intention agent the planner infers the categories itself, so this is what they are worth.
     "no-intention-or-planner": { without: ["intention", "activity-planner"] },
     "selector-alone": { steps: ["location-selector"], memory: { lessons: 0 } },
   }),

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { namesModel } from "../../chat/connect.ts";
 import { getOrCreate } from "../../collections/tally.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/fitted.ts";
@@ -81,7 +80,7 @@ export async function sweep(given: SweepRun[], options: SweepOptions): Promise<S
 
   const trainings = new Map<string, Promise<unknown>>();
   const fitsOf = ({ settings, checked }: (typeof runs)[number]) =>
-    (namesModel(checked.settings.models) ? [] : trainingsNeeded(checked)).map(({ kind, signature }) =>
+    (checked.asksModel ? [] : trainingsNeeded(checked)).map(({ kind, signature }) =>
       getOrCreate(trainings, signature, () =>
         submit(fittings, (progress) => train({ settings, fits, kind }, progress)),
       ),
