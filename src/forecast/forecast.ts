@@ -12,7 +12,7 @@ import { arrivalsWithin } from "./arrivals.ts";
 import { usualDeparture } from "./departures.ts";
 import { type Forecast, type ForecastInput, forecastInputSchema } from "./schemas.ts";
 
-export { type Forecast, type ForecastInput, forecastSchema } from "./schemas.ts";
+export type { Forecast, ForecastInput };
 
 const ALTERNATIVES = 2;
 
@@ -65,6 +65,7 @@ export async function forecast(
       user,
       at: formatLocal(moment),
       asOf,
+      note,
       recent: recent.slice(-MAX_RECENT),
       top: 1 + ALTERNATIVES,
     };

@@ -52,7 +52,7 @@ export function assistantTools(whither: Whither, options: AssistantOptions): Ass
       name: "predict",
       description:
         "Ranks the places that the user may go to next, with probabilities and reasons. Pass on what they said of their plans as the note.",
-      schema: queryInputSchema.pick({ at: true, new: true }).extend({
+      schema: queryInputSchema.pick({ at: true, note: true, new: true }).extend({
         top: z.int().min(1).max(MAX_TOP).default(DEFAULT_TOP).describe("How many places to return."),
       }),
       async run(query, signal) {

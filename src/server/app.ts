@@ -1,6 +1,7 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { cors } from "hono/cors";
 import { z } from "zod";
+import { namesChatModel } from "../../graphs/outline.ts";
 import type { App, Backing } from "./context.ts";
 import type { Env } from "./env.ts";
 import { answerFailure, Refusal, refusalOf } from "./errors.ts";
@@ -11,6 +12,7 @@ import { addCorrectionRoutes } from "./routes/corrections.ts";
 import { addLessonRoutes } from "./routes/lessons.ts";
 import { addPlaceRoutes } from "./routes/places.ts";
 import { addPredictionRoutes } from "./routes/predictions.ts";
+import { addRunRoutes } from "./routes/runs.ts";
 import { addTopologyRoutes } from "./routes/topologies.ts";
 import { addUserRoutes } from "./routes/users.ts";
 import { addVisitRoutes } from "./routes/visits.ts";
@@ -19,6 +21,7 @@ import type { ServerSettings } from "./settings.ts";
 
 const ROUTES = [
   addPredictionRoutes,
+  addRunRoutes,
   addVisitRoutes,
   addUserRoutes,
   addPlaceRoutes,
@@ -33,7 +36,7 @@ export interface PageOptions extends Pick<PageSettings, "example" | "caption" | 
 
 /** Every route, behind the guards. The order matters: what is added before the token check is open without one. */
 export function createApp(backing: Backing, settings: ServerSettings, { folder, ...page }: PageOptions): App {
-  const { whither, monitor } = backing;
+  const { whither, topologies, monitor } = backing;
   const { token, allowOrigin, tiles, tilesCredit } = settings;
   const app = new OpenAPIHono<Env>({
     defaultHook(result) {
@@ -76,7 +79,7 @@ export function createApp(backing: Backing, settings: ServerSettings, { folder, 
 
   if (token) app.use(bearerOnly(token));
   app.get("/metrics", () => monitor.metrics());
-  const usesModels = whither.services.models !== undefined;
+  const usesModels = whither.services.models !== undefined || topologies.some(namesChatModel);
   app.get("/page.json", (c) =>
     c.json({ ...page, tiles, tilesCredit, defaultTiles: DEFAULT_TILES, usesModels } satisfies PageSettings),
   );

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Outline } from "../../graphs/outline.ts";
 import { foundPlaceSchema } from "../workspace/listings/places.ts";
 
 export const errorSchema = z
@@ -33,16 +34,11 @@ export const userSchema = z
   .meta({ id: "User" });
 export type UserBody = z.infer<typeof userSchema>;
 
-export const topologySchema = z
-  .object({
-    name: z.string(),
-    description: z.string(),
-    agents: z.array(z.object({ name: z.string(), description: z.string(), writes: z.array(z.string()) })),
-    parallel: z.array(z.array(z.string())).describe("Groups of agents that run at once."),
-    loop: z.object({ from: z.string(), to: z.string() }).nullable(),
-  })
-  .meta({ id: "Topology" });
-export type TopologyBody = z.infer<typeof topologySchema>;
+/** `agents` and `parallel` are the outermost steps again, in short. */
+export type TopologyBody = Outline & {
+  agents: { name: string; description: string; writes: readonly string[] }[];
+  parallel: string[][];
+};
 
 /** What the page needs to know about its server. */
 export interface PageSettings {

@@ -4,7 +4,7 @@ import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { z } from "zod";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
-import type { Topology } from "../../graphs/topology.ts";
+import { type TopologyChoice, topologyOf } from "../../graphs/topology.ts";
 import { messageOf, parseInput, WhitherError } from "../domain/errors.ts";
 import type { Whither } from "../workspace/whither.ts";
 import { createApp, type PageOptions } from "./app.ts";
@@ -26,7 +26,7 @@ export interface ServeOptions extends z.input<typeof serverSettingsSchema> {
   /** Without one the server makes its own. `false` lets every account on this machine in. */
   token?: string | false;
   /** Served beside the built-in topologies. The first becomes the default. */
-  topologies?: readonly Topology[];
+  topologies?: readonly TopologyChoice[];
   page?: Partial<PageOptions>;
   log?: Log;
   nowMs?: () => number;
@@ -74,7 +74,8 @@ function closeIfAbandoned({ socket }: IncomingMessage, response: ServerResponse)
  */
 export async function serve(whither: Whither, options: ServeOptions = {}, siblings?: Siblings): Promise<RunningServer> {
   const settings = checkSettings(options);
-  const { topologies: own = [], log = () => {}, nowMs = Date.now } = options;
+  const { log = () => {}, nowMs = Date.now } = options;
+  const own = (options.topologies ?? []).map((choice) => topologyOf(choice));
   const topologies = [...own, ...TOPOLOGIES.filter(({ name }) => !own.some((other) => other.name === name))];
   const backing = { whither, topologies, monitor: new Monitor(log, siblings?.shareMetrics) };
   const token = await tokenOf(settings, whither.store.folder);

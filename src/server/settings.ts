@@ -2,6 +2,8 @@ import { z } from "zod";
 
 export const MAX_BODY_BYTES = 1024 * 1024;
 export const MAX_BATCH = 100;
+/** Marks the runs that a server may prune. */
+export const MADE_BY = "serve";
 const MIN_TOKEN_LENGTH = 16;
 
 const isOrigin = (text: string) => URL.canParse(text) && new URL(text).origin === text;

@@ -150,7 +150,7 @@ describe("what an operator sees", () => {
   it("describes every route in OpenAPI", async () => {
     const { get } = await startServer();
     const { paths, components } = (await get("/openapi.json")).body;
-    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(23);
+    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(24);
     const question = paths["/v1/predictions"].post.requestBody.content["application/json"].schema;
     expect(question.required).toEqual(["user"]);
     expect(question.properties.topology.enum).toContain("full");

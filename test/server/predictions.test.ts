@@ -1,5 +1,16 @@
+import { interrupt, START, StateGraph } from "@langchain/langgraph";
 import { describe, expect, it, vi } from "vitest";
-import { defineTopology } from "../../graphs/topology.ts";
+import {
+  agentNode,
+  defineAgent,
+  defineTopology,
+  locationSelector,
+  openNode,
+  queryInputSchema,
+  reportNode,
+  stateSchema,
+  topologyOf,
+} from "whither";
 import { predictionSchema } from "../../src/domain/prediction.ts";
 import { DAY_MS } from "../../src/domain/time.ts";
 import { forecast } from "../../src/forecast/forecast.ts";
@@ -50,7 +61,7 @@ describe("predictions", () => {
     const { body: first } = await post("/v1/predictions", LUNCH);
     const forked = await events(`/v1/predictions/${first.id}/fork`, { intention: GYM });
     const { prediction } = forked.at(-1);
-    expect(forked[1]).toEqual({ type: "agent-start", agent: "activity-planner" });
+    expect(forked[1]).toMatchObject({ type: "agent-start", agent: "activity-planner" });
     expect(prediction.id).not.toBe(first.id);
     expect(prediction.places[0].category).toBe("Gym");
     expect((await get(`/v1/predictions/${first.id}`)).body).toEqual(first);
@@ -58,7 +69,9 @@ describe("predictions", () => {
     const { checkpoints } = (await get(`/v1/predictions/${first.id}/checkpoints`)).body;
     expect(checkpoints.map(({ next }) => next[0])).toEqual([
       "__start__",
+      "open",
       ...first.steps.map(({ agent }) => agent),
+      "report",
       undefined,
     ]);
     for (const { id: checkpoint } of checkpoints) {
@@ -93,6 +106,42 @@ describe("predictions", () => {
     expect((await post(`/v1/predictions/${body.id}/fork`, { intention: GYM })).body.topology).toBe("direct");
     expect((await post("/v1/predictions", { ...LUNCH, topology: "full" })).body.topology).toBe("full");
   });
+
+  it("draws nested steps, passes an agent's question on, and takes its answer", async () => {
+    const ask = defineAgent({
+      name: "ask",
+      description: "Asks.",
+      writes: ["notes"],
+      gather: () => null,
+      local: () => ({ notes: { hungry: interrupt("Hungry?") } }),
+    });
+    const steps = ["ask", { id: "deep", topology: "full", when: { historyLength: { above: 0 } } }];
+    const { post, get } = await startServer({ topologies: [defineTopology({ name: "asking", agents: [ask], steps })] });
+    const [{ nodes, stages }] = (await get("/v1/topologies")).body.topologies;
+    expect([stages, nodes[1].topology.loop.from]).toEqual([[["ask"], ["deep"]], "reflector"]);
+
+    const { status, body } = await post("/v1/predictions", LUNCH);
+    expect([status, body.interrupts[0].value]).toEqual([202, "Hungry?"]);
+    expect((await post(`/v1/predictions/${body.id}/resume`, { answer: false })).status).toBe(200);
+    const { transcript } = (await get(`/v1/predictions/${body.id}/transcript`)).body;
+    expect(transcript.find(({ decision }) => decision).decision.notes).toEqual({ hungry: false });
+    expect(transcript.at(-1).agent).toBe("reflector");
+  });
+
+  it("serves a hand-wired graph", async () => {
+    const wired = (services) =>
+      new StateGraph({ state: stateSchema, input: queryInputSchema })
+        .addNode("open", openNode(services))
+        .addNode("pick", agentNode(locationSelector, topologyOf("full"), services))
+        .addNode("report", reportNode("wired", services))
+        .addEdge(START, "open")
+        .addEdge("open", "pick")
+        .addEdge("pick", "report");
+    const { post, get } = await startServer({ topologies: [wired] });
+    expect((await get("/v1/topologies")).body.topologies[0]).toMatchObject({ name: "wired", stages: [["pick"]] });
+    expect((await post("/v1/predictions", LUNCH)).body.steps.map(({ id }) => id)).toEqual(["pick"]);
+    expect((await post("/v1/visits", { ...LUNCH, place: "gym-1" })).body.prediction.topology).toBe("wired");
+  });
 });
 
 describe("retention", () => {
@@ -105,6 +154,16 @@ describe("retention", () => {
     for (let count = 0; count < 4; count++) ids.push((await post("/v1/predictions", LUNCH)).body.id);
     await vi.waitFor(async () => expect((await whither.store.status()).predictions).toBe(2), 10_000);
     expect(await Promise.all(ids.map((id) => hasThread(whither, id)))).toEqual([false, false, true, true]);
+  });
+
+  it("leaves alone the runs that it did not make, paused ones too", async () => {
+    const { post, whither } = await startServer({ keepPredictions: 1, nowMs: () => Date.now() + 30 * DAY_MS });
+    const { id } = await whither.predict(LUNCH);
+    for await (const _ of whither.runs.start(LUNCH, { id: "paused", pauseAfter: "intention" }));
+    await post(`/v1/predictions/${id}/fork`);
+    await post("/v1/predictions", LUNCH);
+    await vi.waitFor(async () => expect((await whither.store.status()).predictions).toBe(1), 10_000);
+    expect([await hasThread(whither, id), await hasThread(whither, "paused")]).toEqual([true, true]);
   });
 
   it("by default drops a prediction after a week", async () => {

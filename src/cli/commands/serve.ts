@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { namesChatModel } from "../../../graphs/outline.ts";
 import { namesModel } from "../../chat/connect.ts";
 import { roomForProcesses } from "../../runtime/cores.ts";
 import { checkSettings } from "../../server/serve.ts";
@@ -32,7 +33,7 @@ export const command: Command = defineCommand("serve", "serve the HTTP API, and 
     wholeNumber(1),
   )
   .option("--max-in-flight <n>", "a process answers 429 past this many requests", wholeNumber(1), usual.maxInFlight)
-  .option("--keep-days <n>", "remove predictions and checkpoints older than this", decimalNumber, usual.keepDays)
+  .option("--keep-days <n>", "remove the server's own runs when older than this", decimalNumber, usual.keepDays)
   .option("--keep-predictions <n>", "and all but the newest so many", wholeNumber(1), usual.keepPredictions)
   .option("--tiles <url>", "draw map tiles from https://…/{z}/{x}/{y}.png; that server sees which areas are viewed")
   .option("--tiles-credit <text>", "the credit that the tile server asks for")
@@ -42,11 +43,14 @@ export const command: Command = defineCommand("serve", "serve the HTTP API, and 
     ) => {
       const settings = checkSettings(options);
       const topologies = await Promise.all((options.topology ?? []).map((choice) => loadTopology(choice)));
-      const models = { ...modelOptionsFrom(options, topologies[0]), streamTokens: true };
+      const models = { ...modelOptionsFrom(options, ...topologies), streamTokens: true };
       const isNamed = command.getOptionValueSource("workspace") !== "default" && !isPostgres(options.workspace);
       const page = { workspace: isNamed ? options.workspace : undefined };
       // A budget, or a limit on requests, is counted by each process for itself.
-      const countsAlone = namesModel(models) || command.getOptionValueSource("maxInFlight") !== "default";
+      const countsAlone =
+        namesModel(models) ||
+        topologies.some(namesChatModel) ||
+        command.getOptionValueSource("maxInFlight") !== "default";
       const usualProcesses = countsAlone ? 1 : Math.min(USUAL_PROCESSES, roomForProcesses(PROCESS_BYTES));
       const processes = options.workspace === IN_MEMORY ? 1 : (options.processes ?? usualProcesses);
       const serving = { ...settings, topologies, page, processes, json: options.json };

@@ -1,11 +1,38 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import { z } from "zod";
+import { predictionSchema } from "../../domain/prediction.ts";
 import type { TraceEvent } from "../../domain/trace.ts";
 import type { RunOptions } from "../../workspace/runs.ts";
 import type { Env } from "../env.ts";
 import { describeFailure } from "../errors.ts";
 import type { Monitor } from "../monitor.ts";
-import { signalOf } from "./common.ts";
+import { MADE_BY } from "../settings.ts";
+import { answer, FAILURES, signalOf } from "./common.ts";
+
+export const predictionBody = predictionSchema.meta({ id: "Prediction" });
+export const pauseAfter = z
+  .string()
+  .optional()
+  .describe("The id of the step after which to pause, to be resumed later.");
+
+const pausedBody = z.object({
+  type: z.literal("paused"),
+  id: z.string(),
+  next: z.array(z.string()),
+  interrupts: z
+    .array(z.object({ id: z.string().optional(), value: z.unknown().optional() }))
+    .describe("Agents' questions."),
+});
+
+export const RUN_RESPONSES = {
+  200: {
+    description: "The prediction. With `Accept: text/event-stream`, each trace event as it happens, named by its type.",
+    content: { "application/json": { schema: predictionBody }, "text/event-stream": { schema: z.string() } },
+  },
+  202: answer(pausedBody, "The run paused where it was asked to, or an agent has a question."),
+  ...FAILURES,
+};
 
 /** Answers with a run's result, or with every event of it if the client accepts an event stream. */
 export async function answerRun(
@@ -14,7 +41,8 @@ export async function answerRun(
   run: (options: RunOptions) => AsyncGenerator<TraceEvent>,
 ) {
   const streams = c.env.incoming.headers.accept?.includes("text/event-stream");
-  const events = run({ signal: signalOf(c), onEvent: streams ? undefined : (event) => monitor.countEvent(event) });
+  const onEvent = streams ? undefined : (event: TraceEvent) => monitor.countEvent(event);
+  const events = run({ signal: signalOf(c), onEvent, madeBy: MADE_BY });
   // A run checks its input before its first event, so a bad request still gets a status of its own.
   let last: TraceEvent = (await events.next()).value;
   if (!streams) {

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { type Judged, observationSchema } from "../../../graphs/feedback-graph.ts";
-import { topologyOf } from "../../../graphs/topologies/index.ts";
-import type { Topology } from "../../../graphs/topology.ts";
+import { observationSchema } from "../../../graphs/feedback-graph.ts";
+import type { Prediction } from "../../domain/prediction.ts";
 import { formatInstant } from "../../domain/time.ts";
-import { type VisitInput, visitInputSchema } from "../../domain/visit.ts";
+import { type Visit, visitInputSchema } from "../../domain/visit.ts";
 import { resolveVisit } from "../../history/resolve.ts";
 import type { App, Backing } from "../context.ts";
 import { Refusal } from "../errors.ts";
@@ -31,28 +30,19 @@ const forgottenBody = z.object({
 
 /** The routes that change what the workspace knows. */
 export function addVisitRoutes(app: App, { whither, topologies, monitor }: Backing): void {
-  // Unless the server was given a default of its own, lessons are written as the judged prediction's topology says.
-  const usual = topologies[0] === topologyOf() ? undefined : topologies[0];
+  const topology = topologyName(topologies).describe("With no `prediction`, judge one by this topology.");
 
-  const topology = topologyName(topologies).describe("With no `prediction`, judge a new one by this topology.");
-
-  async function questionOf(visit: VisitInput) {
-    return { user: visit.user, at: formatInstant(resolveVisit(visit, await whither.scenes.whole()).atMs) };
-  }
-
-  async function judgedAfresh(topology: Topology, visit: VisitInput, signal: AbortSignal): Promise<Judged> {
-    const query = await questionOf(visit);
-    return { query, prediction: await whither.preview(query, { topology, signal }) };
-  }
-
-  async function judgedBy(id: string, visit: VisitInput): Promise<Judged> {
+  async function namedPrediction(id: string, { user, atMs }: Visit): Promise<Prediction> {
     const prediction = await whither.runs.prediction(id);
-    const { at } = await questionOf(visit);
-    if (prediction.user === visit.user && prediction.at === at && !prediction.onlyNew) {
-      return { query: { user: visit.user, at }, prediction };
-    }
+    if (prediction.user === user && prediction.at === formatInstant(atMs) && !prediction.onlyNew) return prediction;
     const cause = `The "prediction" did not say where this user would go at this time.`;
     throw new Refusal("invalid-input", cause, "Name one that did, or leave the field out.", ["prediction"]);
+  }
+
+  /** A topology's own agents can learn only if it is given, so it is that of the prediction to be judged. */
+  async function topologyFor({ user, atMs }: Visit, named: string | null | undefined) {
+    const name = named ?? (await whither.store.latestPrediction(user, atMs))?.topology;
+    return name === undefined ? topologies[0] : topologies.find((served) => served.name === name);
   }
 
   app.openapi(
@@ -70,17 +60,14 @@ export function addVisitRoutes(app: App, { whither, topologies, monitor }: Backi
       },
     },
     async (c) => {
-      const { prediction, topology: asked, ...visit } = c.req.valid("json");
-      const signal = signalOf(c);
-      const named = (wanted?: string | null) => topologies.find(({ name }) => name === wanted);
-      const judged =
-        prediction !== undefined
-          ? await judgedBy(prediction, visit)
-          : asked
-            ? await judgedAfresh(named(asked)!, visit, signal)
-            : undefined;
-      const topology = named(judged?.prediction.topology) ?? usual;
-      const observation = await whither.observe(visit, { judged, topology, signal });
+      const { prediction: id, topology: asked, ...input } = c.req.valid("json");
+      const visit = resolveVisit(input, await whither.scenes.whole());
+      const prediction = id === undefined ? undefined : await namedPrediction(id, visit);
+      const observation = await whither.observe(input, {
+        judged: prediction && { prediction },
+        topology: await topologyFor(visit, prediction?.topology ?? asked),
+        signal: signalOf(c),
+      });
       monitor.countVisit(observation);
       return c.json(observation, observation.recorded ? 201 : 200);
     },
