@@ -62,7 +62,7 @@ export function fieldValueFor(typed: string, offsetMin: number | undefined): str
 }
 
 /** How long a stay lasted, as far as that was known at the time asked about. Nothing if its end is not recorded. */
-export function stayOf({ at, until }: { at: string; until?: string | null }, asked?: Stamped): string | undefined {
+export function stayOf({ at, until }: { at: string; until: string | null }, asked?: Stamped): string | undefined {
   if (!until) return undefined;
   if (asked && msBetween(asked.at, until) > 0) return `there for ${formatSpan(msBetween(at, asked.at))} so far`;
   return `stayed ${formatSpan(msBetween(at, until))}`;

@@ -85,3 +85,45 @@ it("shows a place that is named in markup as text, everywhere", async () => {
   expect(await texts(".leaflet-tooltip > span > b")).toEqual([MARKUP]);
   expect([await isAllText(), await page.title()]).toEqual([true, "Whither"]);
 });
+
+it("renames a place and merges another, where they are shown", async () => {
+  const { page, get, press, text, listed } = await openPage({ visits: DAYS, opening: NEXT });
+  await press("Rename or merge School #yG83");
+  await page.fill("dialog [name=name]", " Elm Primary ");
+  await page.fill("dialog [name=lon]", "");
+  await press("Save");
+  expect(await text("dialog .failure")).toContain("both a latitude and a longitude");
+  await page.fill("dialog [name=lon]", "-74");
+  await press("Save");
+  expect(await text(".place >> nth=0")).toContain("Elm Primary");
+
+  await press("Rename or merge Rowans");
+  await page.check("text=It is the same as another place");
+  await page.getByLabel("Merge into").fill("rowan restaurant");
+  await press("Merge");
+  expect([await listed(), (await get("/v1/places/rowan")).body.visits]).toEqual([[SCHOOL, "rowan"], 4]);
+});
+
+it("records a stay with its length, and takes it back with its lessons and its place", async () => {
+  const { page, get, press, paste, text, texts } = await openPage({ visits: DAYS, opening: NEXT });
+  const held = async () =>
+    Promise.all(
+      ["places", "users/me/visits", "lessons?user=me"].map(async (path) => (await get(`/v1/${path}`)).body.total),
+    );
+  await press("Enter a visit");
+  await page.check("text=This is a new place");
+  await page.fill("dialog [name=name]", "Dentist");
+  await page.fill("[name=until]", "2024-01-05T09:20");
+  await press("Record the visit");
+  expect([await text("#outcome"), await held()]).toEqual([
+    expect.stringContaining("They stayed 1 h 20 min."),
+    [4, 9, 1],
+  ]);
+
+  await paste({ ...NEXT, at: "2024-01-05T08:30" });
+  expect(await text("#last-seen")).toContain("at Dentist, there for 30 min so far");
+  await page.goBack();
+  await press("Undo this visit");
+  await press("Remove the visit");
+  expect([await texts("#outcome p"), await held()]).toEqual([[], [3, 8, 0]]);
+});

@@ -93,3 +93,14 @@ it("shows a chat model's words as text, and says so when the model or the server
   expect(await text("#alert")).toContain("The server stopped before its prediction was made.");
   expect([await texts('[data-state="working"]'), await texts(".place")]).toEqual([[], []]);
 });
+
+it("draws a forecast stay from its arrival to its departure", async () => {
+  const visits = Array.from({ length: 20 }, (_, day) => {
+    const date = `2024-01-${day + 10}`;
+    return visit(`${date}T09:00:00+01:00`, "office", { untilMs: Date.parse(`${date}T15:00:00+01:00`) });
+  });
+  const { page, texts } = await openPage({ visits, opening: { user: "me", at: "2024-01-30T03:00" } });
+  expect(await texts(".stop time")).toEqual(["Tue 09:00–15:00"]);
+  const [day, stay] = await Promise.all([".timeline", ".stay"].map((selector) => page.locator(selector).boundingBox()));
+  expect([(stay.x - day.x) / day.width, stay.width / day.width]).toEqual([expect.closeTo(0.25), expect.closeTo(0.25)]);
+});

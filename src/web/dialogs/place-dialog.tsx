@@ -25,7 +25,14 @@ function PlaceDialog({ place }: { place: PlaceBody }) {
     const differing = fields.filter((field) => (details[field] ?? null) !== place[field]);
     if (differing.some((field) => details[field] === undefined))
       throw new Error("A detail can be changed, but not emptied.");
-    if (differing.length > 0) await send("PATCH", route`v1/places/${place.id}`, { body: details });
+    // What is sent outlasts later imports, so what was not changed is left out.
+    const { name, category, lat, lon } = details;
+    const body = {
+      ...(differing.includes("name") && { name }),
+      ...(differing.includes("category") && { category }),
+      ...((differing.includes("lat") || differing.includes("lon")) && { lat, lon }),
+    };
+    if (differing.length > 0) await send("PATCH", route`v1/places/${place.id}`, { body });
   }
 
   async function merge() {

@@ -17,6 +17,7 @@ export function VisitDialog() {
   const picker = usePlacePicker();
   const known = useCategories();
   const [at, setAt] = useState(fields.at);
+  const [until, setUntil] = useState("");
   const [form, setForm] = useState<PlaceForm>({ name: "", category: "", lat: "", lon: "" });
   const [isNew, setNew] = useState(false);
   // One id for as long as the dialog is open, so that sending again after a lost answer makes no second place.
@@ -24,7 +25,7 @@ export function VisitDialog() {
   const isMoved = at !== "" && !isSameClock(at, fields.at);
 
   async function save() {
-    const when = { at: isMoved ? at : typed.at };
+    const when = { at: isMoved ? at : typed.at, until: until || undefined };
     if (isNew) {
       if (form.name.trim() === "") throw new Error("Give the new place a name.");
       return record({ ...when, ...detailsIn(form, known), place: id });
@@ -57,6 +58,17 @@ export function VisitDialog() {
           required
           value={at}
           onInput={(e) => setAt(e.currentTarget.value)}
+        />
+      </label>
+      <label>
+        Left at, if known
+        <input
+          name="until"
+          type="datetime-local"
+          step="1"
+          min={at}
+          value={until}
+          onInput={(e) => setUntil(e.currentTarget.value)}
         />
       </label>
       {isMoved && <p class="notice">The question moves to this time, since a prediction is judged at its own.</p>}
