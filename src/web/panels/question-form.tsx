@@ -1,3 +1,4 @@
+import type * as visit from "../../domain/visit.ts";
 import { counted } from "../../domain/wording.ts";
 import { Action } from "../parts.tsx";
 import { ifAskable } from "../state/actions.ts";
@@ -5,6 +6,9 @@ import { formatAddress } from "../state/address.ts";
 import { usePage } from "../state/page.ts";
 import { usersLike } from "../state/setup.ts";
 import { useLoad } from "../state/use-load.ts";
+
+/** The server's own limit, which its type keeps this equal to without bringing its schemas into the page. */
+const MAX_NOTE_LENGTH: typeof visit.MAX_NOTE_LENGTH = 500;
 
 function TopologyMenu({ id, label }: { id: "topology" | "rival"; label: string }) {
   const { address, setup, ask } = usePage();
@@ -82,6 +86,17 @@ export function QuestionForm() {
           ›
         </Action>
       </div>
+      <label class="note-field">
+        Note
+        <input
+          id="note"
+          autocomplete="off"
+          maxLength={MAX_NOTE_LENGTH}
+          placeholder="What is on your mind?"
+          value={fields.note}
+          onInput={(e) => type({ note: e.currentTarget.value })}
+        />
+      </label>
       <TopologyMenu id="topology" label="Topology" />
       <TopologyMenu id="rival" label="Compare with" />
       <button type="submit" class="primary">

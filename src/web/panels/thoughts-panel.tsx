@@ -5,6 +5,7 @@ import { useDialog } from "../dialogs/dialog.tsx";
 import { IntentionDialog } from "../dialogs/intention-dialog.tsx";
 import { Action, Meter, Prose } from "../parts.tsx";
 import { usePage } from "../state/page.ts";
+import { attemptOf, editableIn } from "../state/run.ts";
 import { titleOf } from "../words.ts";
 import { Lesson } from "./lesson.tsx";
 
@@ -43,7 +44,8 @@ function EditIntention() {
   );
 }
 
-function Decided({ decision: { profile, intent, plan, ranking, critique, notes } }: { decision: Decision }) {
+function Decided({ decision, isEditable }: { decision: Decision; isEditable: boolean }) {
+  const { profile, intent, plan, candidates, ranking, critique, ...others } = decision;
   if (critique) {
     return (
       <p>
@@ -74,41 +76,44 @@ function Decided({ decision: { profile, intent, plan, ranking, critique, notes }
               </li>
             ))}
           </ul>
-          <EditIntention />
+          {isEditable && <EditIntention />}
         </>
       )}
       {plan && <CategoryBars categories={plan.categories} />}
       {plan && <Recalled lessons={plan.lessons} />}
+      {candidates && <p class="muted">Chose {counted(candidates.length, "candidate")}.</p>}
       {ranking && <p>Weighed {counted(ranking.poolSize, "place")}.</p>}
       {ranking && <Recalled lessons={ranking.lessons} />}
-      {notes && <p class="tokens">{JSON.stringify(notes)}</p>}
+      {Object.keys(others).length > 0 && <p class="tokens">{JSON.stringify(others)}</p>}
     </>
   );
 }
 
 /** What each agent decided, in the order in which they spoke. */
 export function ThoughtsPanel() {
-  const { turns } = usePage();
+  const { entries } = usePage();
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and may hold nothing else that takes the focus
     <section class="panel thoughts-panel" aria-labelledby="thoughts-title" tabIndex={0}>
       <h2 id="thoughts-title">How the agents reasoned</h2>
       <ol id="thoughts" class="thoughts">
-        {turns.map(({ agent, tokens, end }, at) => {
-          const earlier = turns.slice(0, at).filter((other) => other.agent === agent).length;
-          return (
-            <li key={at} data-agent={agent}>
-              <h3>
-                {titleOf(agent)}
-                {earlier > 0 && <span class="muted">attempt {earlier + 1}</span>}
-              </h3>
-              <div class="thought">
-                {end ? <Decided decision={end.decision} /> : <p class="tokens">{tokens}</p>}
-                {end?.fallback && <p class="notice">Fell back to the local engine: {end.fallback}</p>}
-              </div>
-            </li>
-          );
-        })}
+        {entries.map((entry, at) => (
+          <li key={at} data-agent={entry.agent}>
+            <h3>
+              {[...(entry.path ?? []), titleOf(entry.id)].join(" › ")}
+              <span class="muted">{attemptOf(entry, entries)}</span>
+            </h3>
+            <div class="thought">
+              {entry.skipped && <p class="muted">Skipped: {entry.skipped}</p>}
+              {entry.decision ? (
+                <Decided decision={entry.decision} isEditable={entry === editableIn(entries)} />
+              ) : (
+                entry.words && <p class="tokens">{entry.words}</p>
+              )}
+              {entry.fallback && <p class="notice">Fell back to the local engine: {entry.fallback}</p>}
+            </div>
+          </li>
+        ))}
       </ol>
     </section>
   );

@@ -56,10 +56,10 @@ export function useActions(address: Address, typed: Address, answers: Answers) {
 
   /** Stores a visit, and has the reflector learn from the prediction for it: the one on show, if that is it. */
   async function observe(question: Address, visit: Omit<VisitInput, "user">): Promise<Observation> {
-    const { user, topology } = question;
+    const { user, note, topology } = queryOf(question);
     const isOnShow = JSON.stringify(queryOf(question)) === JSON.stringify(queryOf(address));
     const { own } = answers;
-    const judged = isOnShow && own ? { prediction: own.id, at: own.at } : { topology };
+    const judged = isOnShow && own ? { prediction: own.id, at: own.at } : { topology, note };
     return send<Observation>("POST", "v1/visits", { body: { ...visit, user, ...judged } });
   }
 

@@ -5,7 +5,7 @@ import type { Stamped } from "../clock.ts";
 import type { Address } from "./address.ts";
 import { applyEdit, parseEdit } from "./edit.ts";
 import { loadOutcome } from "./outcome.ts";
-import { forkedTurns, type Run, watchRun } from "./run.ts";
+import { forkedEntries, type Run, watchRun } from "./run.ts";
 import { loadCategories, type Setup } from "./setup.ts";
 import { useCounter, useLoad } from "./use-load.ts";
 
@@ -13,7 +13,12 @@ const PAST_VISITS = 500;
 export const FORECAST_HOURS = 24;
 
 /** The body of a request for the address's prediction. */
-export const queryOf = ({ user, at, topology }: Address) => ({ user, at: at || null, topology });
+export const queryOf = ({ user, at, note, topology }: Address) => ({
+  user,
+  at: at || null,
+  note: note || undefined,
+  topology,
+});
 
 /**
  * Everything that follows from an address. Each part names what it depends on, and fails alone.
@@ -39,6 +44,7 @@ export function useAnswers(address: Address, setup: Setup | undefined, revision:
     const intention = applyEdit(first!.intention, parseEdit(edit), await loadCategories(signal));
     return watchRun(route`v1/predictions/${first!.id}/fork`, { intention }, signal, report);
   });
+  const stages = setup?.topologies.find(({ name }) => name === topology)?.stages ?? [];
   const own = (edit === "" ? original : edited).value?.prediction;
 
   const [outcomeRevision, reloadOutcome] = useCounter();
@@ -77,7 +83,8 @@ export function useAnswers(address: Address, setup: Setup | undefined, revision:
     forecast,
     /** The prediction on show: the edited one, if there is an edit. */
     own,
-    turns: first && edit !== "" ? forkedTurns(original.value!, edited.value) : (original.value?.turns ?? []),
+    entries:
+      first && edit !== "" ? forkedEntries(original.value!, edited.value, stages) : (original.value?.entries ?? []),
     asked,
     last,
     /** Every place that the page has been told of, by id. */
