@@ -21,8 +21,8 @@ export function tagOf({ name, category, id }: PlaceBody): string {
 
 export const fullNameOf = (place: PlaceBody) => `${nameOf(place)} ${tagOf(place)}`.trim();
 
-/** The category, unless it already stands in for the name. */
-export const kindOf = ({ name, category }: PlaceBody) => (name === null ? null : category);
+/** The category, unless the name already says it. */
+export const kindOf = ({ name, category }: PlaceBody) => (name === null || name === category ? null : category);
 
 /** The agents' words, with each opaque id (and the category that they put before it) replaced by today's name. */
 export function withNames(text: string, places: ReadonlyMap<string, PlaceBody>): string {
@@ -43,8 +43,10 @@ export function titleOf(name: string): string {
 }
 
 export function formatElapsed(elapsedMs: number): string {
-  if (elapsedMs < 0.1) return "<0.1 ms";
-  return elapsedMs < 1000 ? `${elapsedMs.toFixed(elapsedMs < 10 ? 1 : 0)} ms` : `${(elapsedMs / 1000).toFixed(1)} s`;
+  if (elapsedMs < 0.1) return "<0.1\u00a0ms";
+  return elapsedMs < 1000
+    ? `${elapsedMs.toFixed(elapsedMs < 10 ? 1 : 0)}\u00a0ms`
+    : `${(elapsedMs / 1000).toFixed(1)}\u00a0s`;
 }
 
 /** What to ask the server for, so that a place can be found by what the page calls it. It knows no tags. */

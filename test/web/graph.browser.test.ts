@@ -34,10 +34,10 @@ it("draws branches, skipped steps, samples and subgraphs, and edits beside a par
       "intention",
       "profiler",
       { agent: "location-selector", samples: 3 },
+      "vote",
       { id: "unsure", topology: "full", when: { confidence: { below: 1 } } },
       { id: "never", topology: "zhmf", when: { historyLength: { below: 1 } } },
       { agent: "markov", when: { historyLength: { below: 1 } } },
-      "vote",
     ],
     parallel: [["intention", "profiler"]],
   });

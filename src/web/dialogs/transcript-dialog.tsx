@@ -43,7 +43,9 @@ function Step({ entry, entries }: { entry: Entry; entries: Entry[] }) {
       {exchanges.map((exchange, at) => (
         <Exchange key={at} exchange={exchange} />
       ))}
-      {decision && <Part title="Decision" text={asJson(decision)} isOpen={exchanges.length === 0} />}
+      {decision && (
+        <Part title="Decision" text={asJson(decision)} isOpen={exchanges.length === 0 && entries.length === 1} />
+      )}
     </section>
   );
 }
@@ -56,7 +58,7 @@ export function TranscriptDialog({ node, side, path }: { node: OutlineNode; side
     <Dialog name="transcript" title={`Transcript: ${[...path, titleOf(node.id)].join(" › ")}`}>
       <p class="muted">{node.description}</p>
       {own.map((entry, at) => (
-        <Step key={at} entry={entry} entries={entries} />
+        <Step key={at} entry={entry} entries={own} />
       ))}
       {own.length === 0 && <p>This step has not run.</p>}
     </Dialog>

@@ -96,7 +96,10 @@ function Loop({ outline, side, path }: Where & { outline: Outline }) {
   return (
     <li
       class={`loop${returns > 0 ? " taken" : ""}${isSelf ? " self" : ""}`}
-      style={{ gridColumn: `${middleOf(to) - Number(isSelf)} / ${middleOf(from) + Number(isSelf)}` }}
+      style={{
+        gridColumn: `${middleOf(to) - Number(isSelf)} / ${middleOf(from) + Number(isSelf)}`,
+        "--own-depth": String(Math.max(...nodesIn(outline, [from, to]).map(depthOf))),
+      }}
     >
       <span>{returns > 0 ? taken : untilAccepted ? "send back" : counted(rounds, "round")}</span>
     </li>
@@ -106,7 +109,7 @@ function Loop({ outline, side, path }: Where & { outline: Outline }) {
 /** Stages run from left to right, and the steps of one stage, which run at once, stand one under another. */
 function Graph({ outline, ...where }: Where & { outline: Outline }) {
   const stages = outline.stages.map((ids) => nodesIn(outline, ids));
-  const columns = stages.map((nodes) => `repeat(2, minmax(0, ${widestOf(nodes)}fr))`).join(" ");
+  const columns = stages.map((nodes) => `repeat(2, ${widestOf(nodes)}fr)`).join(" ");
   const depth = Math.max(...outline.nodes.map(depthOf));
   return (
     <ol class="graph" style={{ gridTemplateColumns: columns, "--depth": String(depth) }}>
@@ -132,7 +135,7 @@ function GraphRow({ side }: { side: Side }) {
   const { outline } = useSide(side);
   if (!outline) return null;
   return (
-    <div class={`graph-row ${side}`} style={{ "--lamps": String(widthOf(outline)) }}>
+    <div class={`graph-row ${side}`}>
       <h2 class="tag" title={outline.description}>
         {outline.name}
       </h2>
