@@ -1,7 +1,6 @@
 import type { View } from "../domain/view.ts";
 import { type OpenOptions, withStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
-import { StoredScenes } from "../workspace/stored-scenes.ts";
 import type { CommonOptions } from "./options.ts";
 
 /** Opens the command's workspace without the agents, which take longer to load than most corrections do. */
@@ -10,9 +9,9 @@ export function withHistory<T>(
   work: (store: Store, history: () => Promise<View>) => Promise<T>,
   options?: OpenOptions,
 ): Promise<T> {
-  function open(store: Store) {
-    const scenes = new StoredScenes(store);
-    return work(store, () => scenes.whole());
-  }
-  return withStore(workspace, open, options);
+  return withStore(
+    workspace,
+    (store) => work(store, async () => (await store.history()).history.before(Infinity)),
+    options,
+  );
 }

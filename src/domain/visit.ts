@@ -29,17 +29,8 @@ export interface Visit extends PlaceEntry, Moment {
   borrowed?: Detail[];
 }
 
-/** Visits in time order, column by column. Users and places are numbered by their first visit. */
-export interface PackedVisits {
-  users: string[];
-  places: PlaceEntry[];
-  atMs: Float64Array<ArrayBuffer>;
-  /** NaN for a visit with no end. */
-  untilMs: Float64Array<ArrayBuffer>;
-  offsetMin: Int16Array<ArrayBuffer>;
-  userOf: Int32Array<ArrayBuffer>;
-  placeOf: Int32Array<ArrayBuffer>;
-}
+/** A workspace holds at most one visit with these. */
+export type VisitId = Pick<Visit, "user" | "place" | "atMs">;
 
 export const MAX_ID_LENGTH = 256;
 export const MAX_TEXT_LENGTH = 256;

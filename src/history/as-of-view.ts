@@ -1,16 +1,11 @@
-import { LRUCache } from "lru-cache";
-import { countBefore } from "../collections/sorted.ts";
 import { getOrCreate } from "../collections/tally.ts";
 import type { Point } from "../domain/geo.ts";
 import type { Place, Stop, Trail, View } from "../domain/view.ts";
-import type { Groups } from "./columns.ts";
+import type { RowList } from "./index/row-list.ts";
+import type { LoggedStops } from "./logged-stops.ts";
 import type { PlaceIndex } from "./place-index.ts";
-import { Stay } from "./stops.ts";
+import { NumberedPlace, Stay } from "./stops.ts";
 import type { VisitLog } from "./visit-log.ts";
-
-/** Derived values kept of each kind. They are counted by size, since with `max` the cache reserves all its room at once. */
-export const DERIVED_KEPT = 50_000;
-const newDerived = () => new LRUCache<Stop, object>({ maxSize: DERIVED_KEPT, sizeCalculation: () => 1 });
 
 /** What people have said of users and places. It stands outside time. */
 export interface Names {
@@ -20,83 +15,81 @@ export interface Names {
   merged: ReadonlyMap<string, string>;
 }
 
-export interface Indexes {
-  log: VisitLog;
+export interface Sources {
+  stops: LoggedStops;
   spatial: PlaceIndex;
   names: Names;
-  derived: WeakMap<object, LRUCache<Stop, object>>;
 }
 
-/** The first so many rows of one group, or of the whole log. */
+/** The rows of a list that come before a cutoff. */
 class LoggedTrail implements Trail {
   readonly length: number;
-  readonly #log: VisitLog;
-  readonly #groups: Groups | undefined;
-  readonly #group: number;
+  readonly #stops: LoggedStops;
+  readonly #list: RowList;
 
-  constructor(log: VisitLog, length: number, groups?: Groups, group = 0) {
-    this.length = length;
-    this.#log = log;
-    this.#groups = groups;
-    this.#group = group;
+  constructor(stops: LoggedStops, list: RowList, cutoffMs: number) {
+    this.length = list.countBefore(cutoffMs);
+    this.#stops = stops;
+    this.#list = list;
   }
 
   at(index: number): Stop | undefined {
-    const position = index < 0 ? this.length + index : index;
-    return position >= 0 && position < this.length ? this.#stopAt(position) : undefined;
+    const row = index < this.length ? this.#list.find(index < 0 ? this.length + index : index) : undefined;
+    return row === undefined ? undefined : this.#stops.stop(row);
   }
 
   last(count: number): Stop[] {
     const stops: Stop[] = [];
-    for (let at = Math.max(0, this.length - count); at < this.length; at++) stops.push(this.#stopAt(at));
+    // The list is shorter if a visit has been removed since the trail was opened.
+    const end = Math.min(this.length, this.#list.length);
+    for (let at = Math.max(0, end - count); at < end; at++) stops.push(this.#stops.stop(this.#list.at(at)));
     return stops;
-  }
-
-  #stopAt(position: number): Stop {
-    return this.#log.stopAt(this.#groups ? this.#groups.rowsOf(this.#group)[position]! : position);
   }
 }
 
 /** The only door to the history. Every method applies the cutoff. */
 export class AsOfView implements View {
   readonly cutoffMs: number;
-  readonly #indexes: Indexes;
+  readonly #sources: Sources;
   readonly #log: VisitLog;
 
-  constructor(indexes: Indexes, cutoffMs: number) {
-    this.#indexes = indexes;
-    this.#log = indexes.log;
+  constructor(sources: Sources, cutoffMs: number) {
+    this.#sources = sources;
+    this.#log = sources.stops.log;
     this.cutoffMs = cutoffMs;
   }
 
-  #trail(groups: Groups, group: number | undefined): Trail {
-    const known = group === undefined ? 0 : groups.countBefore(group, this.#log.atMs, this.cutoffMs);
-    return new LoggedTrail(this.#log, known, groups, group);
+  #trail(list: RowList): Trail {
+    return new LoggedTrail(this.#sources.stops, list, this.cutoffMs);
   }
 
-  /** A place from an inline visit, or from before the log was laid again, is found by its id. */
-  #indexOf(place: Place): number | undefined {
-    return this.#log.places[place.index] === place ? place.index : this.#log.placeIds.find(place.id);
+  /** A place from an inline visit, or from an earlier index, is found by its id. */
+  #numberOf(place: Place): number | undefined {
+    return NumberedPlace.numberIn(this.#log, place) ?? this.#log.places.find(place.id);
+  }
+
+  #firsts<T>(list: RowList, read: (row: number) => T): T[] {
+    return Array.from({ length: list.countBefore(this.cutoffMs) }, (_, at) => read(list.at(at)));
   }
 
   visits(): Trail {
-    return new LoggedTrail(this.#log, this.#log.rowsBefore(this.cutoffMs));
+    return this.#trail(this.#log.everyone);
   }
 
   visitsBy(user: string): Trail {
-    return this.#trail(this.#log.byUser, this.#log.users.find(user));
+    return this.#trail(this.#log.byUser.of(this.#log.users.find(user)));
   }
 
   visitsTo(place: Place): Trail {
-    return this.#trail(this.#log.byPlace, this.#indexOf(place));
+    return this.#trail(this.#log.byPlace.of(this.#numberOf(place)));
   }
 
   visitsAfter(place: Place): Trail {
-    return this.#trail(this.#log.byOrigin, this.#indexOf(place));
+    return this.#trail(this.#log.byOrigin.of(this.#numberOf(place)));
   }
 
   visitsInCell(cell: string): Trail {
-    return this.#trail(this.#log.byCell, this.#log.cells.find(cell));
+    return this.#trail(this.#log.byCell.of(this.#log.cells.find(cell)));
   }
 
   endOf(stop: Stop): number | null {
@@ -104,38 +97,39 @@ export class AsOfView implements View {
   }
 
   zoneOf(user: string): string | undefined {
-    return this.#indexes.names.zones.get(user);
+    return this.#sources.names.zones.get(user);
   }
 
   place(id: string): Place | undefined {
-    const index = this.#log.placeIds.find(this.#indexes.names.merged.get(id) ?? id);
-    return index !== undefined && index < this.placeCount() ? this.#log.places[index] : undefined;
+    const number = this.#log.places.find(this.#sources.names.merged.get(id) ?? id);
+    const first = this.#log.byPlace.of(number).find(0);
+    const isKnown = first !== undefined && this.#log.rows.atMs(first) < this.cutoffMs;
+    return isKnown ? this.#sources.stops.place(number!) : undefined;
   }
 
   placeCount(): number {
-    return this.#log.placesBefore(this.cutoffMs);
+    return this.#log.placeFirsts.countBefore(this.cutoffMs);
   }
 
   places(): Place[] {
-    return this.#log.places.slice(0, this.placeCount());
+    const { placeFirsts, rows } = this.#log;
+    return this.#firsts(placeFirsts, (row) => this.#sources.stops.place(rows.place(row)));
   }
 
   users(): string[] {
-    const { all } = this.#log.users;
-    const known = countBefore(all, (user) => this.visitsBy(user).length > 0);
-    return all.slice(0, known);
+    const { userFirsts, users, rows } = this.#log;
+    return this.#firsts(userFirsts, (row) => users.nameOf(rows.user(row)));
   }
 
   nearest(point: Point, count: number): Place[] {
-    return this.#indexes.spatial.nearest(point, count, this.placeCount());
+    return this.#sources.spatial.nearest(point, count, this.cutoffMs, this.#sources.stops);
   }
 
   before(cutoffMs: number): View {
-    return new AsOfView(this.#indexes, Math.min(cutoffMs, this.cutoffMs));
+    return new AsOfView(this.#sources, Math.min(cutoffMs, this.cutoffMs));
   }
 
   derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T {
-    const values = getOrCreate(this.#indexes.derived, compute, newDerived);
-    return getOrCreate(values, stop, () => compute(stop, this.before(stop.atMs))) as T;
+    return getOrCreate(this.#sources.stops.derived(compute), stop, () => compute(stop, this.before(stop.atMs))) as T;
   }
 }

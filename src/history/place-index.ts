@@ -3,50 +3,83 @@ import KDBush from "kdbush";
 import { best } from "../collections/sorted.ts";
 import { chordKm, type Point, positionOf } from "../domain/geo.ts";
 import type { Place } from "../domain/view.ts";
+import { treeOf } from "./index/build.ts";
+import type { LoggedStops } from "./logged-stops.ts";
+import type { VisitLog } from "./visit-log.ts";
 
-/** New places are scanned until there are this many, and then the tree is rebuilt. */
-const MAX_UNINDEXED = 256;
 /** A search reaches this far past its last result, so that rounding cannot decide between equally near places. */
 const TIE_KM = 1e-6;
 
-/** Finds the nearest places among the first so many. The answer never depends on later places. */
+/** The nearest of a tree's points that pass a test, and any that tie with the last of them. */
+function search(
+  tree: KDBush,
+  point: Point,
+  count: number,
+  isKnown: (id: number) => boolean,
+  placeOf: (id: number) => Place,
+) {
+  const origin = positionOf(point);
+  for (let wanted = count + 1; ; wanted *= 2) {
+    const found = around(tree, point.lon, point.lat, wanted, Infinity, isKnown).map(placeOf);
+    const isWhole =
+      found.length < wanted || chordKm(origin, found.at(-1)!) > chordKm(origin, found[count - 1]!) + TIE_KM;
+    if (isWhole) return found;
+  }
+}
+
+/** Finds the nearest places among those known at a cutoff. The answer never depends on later places. */
 export class PlaceIndex {
-  readonly #places: readonly Place[];
-  #tree = new KDBush(0).finish();
-  #located: Place[] = [];
-  #indexed = 0;
+  readonly #log: VisitLog;
+  #stored: KDBush | undefined;
+  /** The places that the stored tree lacks or has wrong. */
+  #described: { tree: KDBush; numbers: number[] } | undefined;
 
-  /** `places` is the live list, which its owner goes on changing. */
-  constructor(places: readonly Place[]) {
-    this.#places = places;
+  constructor(log: VisitLog) {
+    this.#log = log;
   }
 
-  /** Places from `index` on have been removed. */
-  truncate(index: number): void {
-    this.#indexed = Math.min(this.#indexed, index);
+  /** A place has been described anew. */
+  outdate(): void {
+    this.#described = undefined;
   }
 
-  nearest(point: Point, count: number, known: number): Place[] {
-    if (Number.isNaN(point.lat + point.lon)) return [];
-    if (known - this.#indexed > MAX_UNINDEXED) this.#rebuild();
-    const origin = positionOf(point);
-    const inTree = Math.min(known, this.#indexed);
-    const isKnown = (id: number) => this.#located[id]!.index < inTree;
-    let found: Place[] = [];
-    for (let wanted = count + 1; count > 0; wanted *= 2) {
-      found = around(this.#tree, point.lon, point.lat, wanted, Infinity, isKnown).map((id) => this.#located[id]!);
-      if (found.length < wanted || chordKm(origin, found.at(-1)!) > chordKm(origin, found[count - 1]!) + TIE_KM) break;
+  nearest(point: Point, count: number, cutoffMs: number, stops: LoggedStops): Place[] {
+    if (Number.isNaN(point.lat + point.lon) || count <= 0) return [];
+    const { index, described, byPlace, rows, edits } = this.#log;
+    const { at, bytes, places } = index.layout.tree;
+    this.#stored ??= KDBush.from(index.words.bytes(at, 0, bytes).buffer);
+    this.#described ??= this.#treeOfDescribed();
+    const { tree, numbers } = this.#described;
+    const known = edits === 0 ? this.#log.placeFirsts.countBefore(cutoffMs) : undefined;
+    function isKnown(number: number): boolean {
+      if (known !== undefined) return number < known;
+      const first = byPlace.of(number).find(0);
+      return first !== undefined && rows.atMs(first) < cutoffMs;
     }
-    found.sort((first, second) => first.index - second.index);
-    const unindexed = this.#places.slice(inTree, known).filter((place) => place.cell !== "");
-    return best([...found, ...unindexed], count, (place) => -chordKm(origin, place));
+    const storedNumber = (id: number) => index.words.at(places + id);
+    const isStored = (number: number) => !described.has(number) && isKnown(number);
+    const found = [
+      ...search(
+        this.#stored,
+        point,
+        count,
+        (id) => isStored(storedNumber(id)),
+        (id) => stops.place(storedNumber(id)),
+      ),
+      ...search(
+        tree,
+        point,
+        count,
+        (id) => isKnown(numbers[id]!),
+        (id) => stops.place(numbers[id]!),
+      ),
+    ].sort((first, second) => first.index - second.index);
+    const origin = positionOf(point);
+    return best(found, count, (place) => -chordKm(origin, place));
   }
 
-  #rebuild(): void {
-    this.#located = this.#places.filter((place) => place.cell !== "");
-    this.#tree = new KDBush(this.#located.length, 16);
-    for (const { lon, lat } of this.#located) this.#tree.add(lon, lat);
-    this.#tree.finish();
-    this.#indexed = this.#places.length;
+  #treeOfDescribed() {
+    const located = [...this.#log.described].filter(([, { lat }]) => lat !== null);
+    return { tree: treeOf(located.map(([, entry]) => entry)), numbers: located.map(([number]) => number) };
   }
 }

@@ -1,180 +1,165 @@
-import { countBefore } from "../collections/sorted.ts";
-import { DAY_MS, HOUR_MS, localDay, MINUTE_MS } from "../domain/time.ts";
-import { detailsOf, type Place, type Stop } from "../domain/view.ts";
-import type { PackedVisits, PlaceEntry, Visit } from "../domain/visit.ts";
-import { Groups, Names, NO_ROW, withRoom } from "./columns.ts";
-import { makePlace, Stay, visitOf } from "./stops.ts";
+import { Tally } from "../collections/tally.ts";
+import type { PlaceEntry, Visit, VisitId } from "../domain/visit.ts";
+import type { Index } from "./index/build.ts";
+import { Columns } from "./index/columns.ts";
+import type { Grouping, RowCounts } from "./index/layout.ts";
+import { NameTable } from "./index/name-table.ts";
+import { Groups, type RowList } from "./index/row-list.ts";
+import { Rows } from "./index/rows.ts";
+import { cellOf } from "./stops.ts";
 
-/**
- * A row as agents see it. The visit before it is made only when someone asks. It holds only small whole numbers,
- * because V8 keeps any other in an object of its own, and reading visits is mostly waiting for memory.
- */
-class LoggedStop extends Stay implements Stop {
-  readonly user: string;
-  readonly place: Place;
-  readonly offsetMin: number;
-  readonly day: number;
-  readonly #clockMs: number;
-  readonly ordinal: number;
-  readonly #log: VisitLog;
-  readonly #previousRow: number;
-  #previous: Stop | undefined;
+/** A visit with what the counts need of it. */
+export type CountedVisit = VisitId & Pick<Visit, "lat" | "category">;
 
-  constructor(log: VisitLog, row: number) {
-    super(log.atMs[row]!, Number.isNaN(log.untilMs[row]) ? null : log.untilMs[row]!);
-    this.user = log.users.all[log.userOf[row]!]!;
-    this.place = log.places[log.placeOf[row]!]!;
-    const [atMs, offsetMin] = [log.atMs[row]!, log.offsetMin[row]!];
-    this.offsetMin = offsetMin;
-    this.day = localDay({ atMs, offsetMin }) | 0;
-    this.#clockMs = (atMs + offsetMin * MINUTE_MS - this.day * DAY_MS) | 0;
-    this.ordinal = log.ordinals[row]!;
-    this.#log = log;
-    this.#previousRow = log.byUser.before(row);
-  }
+type StoredPlace = [id: string, name: string | null, category: string | null, lat: number | null, lon: number | null];
 
-  get atMs(): number {
-    return this.day * DAY_MS + this.#clockMs - this.offsetMin * MINUTE_MS;
-  }
-
-  get hour(): number {
-    return this.#clockMs / HOUR_MS;
-  }
-
-  get previous(): Stop | undefined {
-    if (this.ordinal > 0) this.#previous ??= this.#log.stopAt(this.#previousRow);
-    return this.#previous;
-  }
-}
-
-/** Visits as columns of numbers, in time order, grouped by user, place, cell and the place that they left. */
+/** An index with the visits that have been added and removed since it was built. It deals in numbers alone. */
 export class VisitLog {
-  length = 0;
-  /** No visit ends later. */
-  latestEndMs = -Infinity;
-  atMs = new Float64Array(0);
-  untilMs = new Float64Array(0);
-  offsetMin = new Int16Array(0);
-  userOf = new Int32Array(0);
-  placeOf = new Int32Array(0);
-  ordinals = new Int32Array(0);
+  readonly index: Index;
+  readonly rows: Rows;
+  readonly users: NameTable;
+  readonly places: NameTable;
+  readonly cells: NameTable;
+  readonly everyone: RowList;
+  /** Each user's first visit, and each place's. */
+  readonly userFirsts: RowList;
+  readonly placeFirsts: RowList;
+  readonly byUser: Groups;
+  readonly byPlace: Groups;
+  /** By the place of the user's visit before. */
+  readonly byOrigin: Groups;
+  readonly byCell: Groups;
+  /** The places that are new, or are described anew, since the index was built. */
+  readonly described = new Map<number, PlaceEntry & { cell: number }>();
+  /** How many visits have been added or removed. */
+  edits = 0;
+  readonly #categories = new Tally<string>();
+  #located: number;
 
-  readonly users = new Names();
-  readonly placeIds = new Names();
-  readonly cells = new Names();
-  readonly places: Place[] = [];
-
-  readonly byUser = new Groups();
-  readonly byPlace = new Groups();
-  readonly byOrigin = new Groups();
-  readonly byCell = new Groups();
-
-  readonly #cellOfPlace: number[] = [];
-  readonly #firstRowOfPlace: number[] = [];
-  readonly #stops: (Stop | undefined)[] = [];
-
-  stopAt(row: number): Stop {
-    this.#stops[row] ??= new LoggedStop(this, row);
-    return this.#stops[row];
+  constructor(index: Index) {
+    const { layout, words } = index;
+    this.index = index;
+    this.rows = new Rows(index);
+    this.users = new NameTable(words, layout.users);
+    this.places = new NameTable(words, layout.places);
+    this.cells = new NameTable(words, layout.cells);
+    const groups = (grouping: Grouping) => new Groups(words, layout[grouping], this.rows);
+    this.everyone = groups("everyone").editable(0);
+    this.userFirsts = groups("userFirsts").editable(0);
+    this.placeFirsts = groups("placeFirsts").editable(0);
+    this.byUser = groups("byUser");
+    this.byPlace = groups("byPlace");
+    this.byOrigin = groups("byOrigin");
+    this.byCell = groups("byCell");
+    for (const [category, visits] of layout.counts.categories) this.#categories.add(category, visits);
+    this.#located = layout.counts.located;
   }
 
-  rowsBefore(cutoffMs: number): number {
-    return countBefore(this.atMs, (atMs) => atMs < cutoffMs, this.length);
+  get counts(): RowCounts {
+    return { located: this.#located, categories: [...this.#categories].filter(([, visits]) => visits > 0) };
   }
 
-  placesBefore(cutoffMs: number): number {
-    return countBefore(this.#firstRowOfPlace, (row) => this.atMs[row]! < cutoffMs);
+  entryOf(number: number): PlaceEntry {
+    const described = this.described.get(number);
+    if (described) return described;
+    const [place, name, category, lat, lon] = this.places.entry(number) as StoredPlace;
+    return { place, name, category, lat, lon };
   }
 
-  /** `visits` are in time order, and none is before the last row. `describe` is asked about each new place. */
-  append(visits: readonly Visit[], describe: (first: Visit) => PlaceEntry): void {
-    this.#reserve(this.length + visits.length);
-    for (let at = 0, row = this.length; at < visits.length; at++, row++) {
-      const visit = visits[at]!;
-      this.atMs[row] = visit.atMs;
-      this.untilMs[row] = visit.untilMs ?? Number.NaN;
-      this.offsetMin[row] = visit.offsetMin;
-      this.userOf[row] = this.users.add(visit.user);
-      this.placeOf[row] = this.placeIds.find(visit.place) ?? this.#addPlace(describe(visit));
+  find({ user, place, atMs }: VisitId): number | undefined {
+    const [own, number] = [this.byUser.of(this.users.find(user)), this.places.find(place)];
+    for (let at = own.countBefore(atMs); at < own.length && this.rows.atMs(own.at(at)) === atMs; at++) {
+      if (this.rows.place(own.at(at)) === number) return own.at(at);
     }
-    this.#index(this.length + visits.length);
+    return undefined;
   }
 
-  /** Takes back the rows from this one on. */
-  removeFrom(first: number): Visit[] {
-    const removed: Visit[] = [];
-    for (let row = this.length - 1; row >= first; row--) {
-      const stop = this.stopAt(row);
-      const place = this.placeOf[row]!;
-      removed.push({ ...visitOf(stop), untilMs: Stay.endOf(stop, Infinity) });
-      this.byUser.pop(this.userOf[row]!);
-      this.byPlace.pop(place);
-      this.byCell.pop(this.#cellOfPlace[place]!);
-      // Reading `previous` also settles it, so a run that still holds this stop never meets a row that was laid again.
-      if (stop.previous) this.byOrigin.pop(stop.previous.place.index);
-      else this.users.pop();
-      if (this.#firstRowOfPlace[place] !== row) continue;
-      for (const list of [this.placeIds, this.places, this.#cellOfPlace, this.#firstRowOfPlace]) list.pop();
+  /** `describe` is asked if this is now the place's first visit. */
+  add(visit: Visit, describe: (first: PlaceEntry) => PlaceEntry): void {
+    const [user, place] = [this.users.add(visit.user), this.places.add(visit.place)];
+    const row = this.rows.add({ atMs: visit.atMs, offsetMin: visit.offsetMin, user, place }, visit.untilMs ?? null);
+    const first = this.byPlace.of(place).find(0);
+    if (first === undefined || this.rows.isBefore(row, first)) this.describe(describe(visit));
+    this.#file(row, "insert", "remove");
+    this.#count(visit, 1);
+  }
+
+  remove(row: number, visit: CountedVisit): void {
+    this.#file(row, "remove", "insert");
+    this.#count(visit, -1);
+  }
+
+  describe({ place, name, category, lat, lon }: PlaceEntry): void {
+    const number = this.places.add(place);
+    const [visits, cell] = [this.byPlace.of(number), this.cells.add(cellOf({ lat, lon }))];
+    for (let at = 0; at < visits.length && cell !== this.#cellOf(number); at++) {
+      this.byCell.editable(this.#cellOf(number)).remove(visits.at(at));
+      this.byCell.editable(cell).insert(visits.at(at));
     }
-    this.length = this.#stops.length = first;
-    return removed.reverse();
+    this.described.set(number, { place, name, category, lat, lon, cell });
   }
 
-  pack(): PackedVisits {
-    return {
-      users: [...this.users.all],
-      places: this.places.map((place) => ({ place: place.id, ...detailsOf(place) })),
-      atMs: this.atMs.slice(0, this.length),
-      untilMs: this.untilMs.slice(0, this.length),
-      offsetMin: this.offsetMin.slice(0, this.length),
-      userOf: this.userOf.slice(0, this.length),
-      placeOf: this.placeOf.slice(0, this.length),
-    };
-  }
-
-  /** Fills an empty log, and takes the columns over. */
-  unpack({ users, places, atMs, untilMs, offsetMin, userOf, placeOf }: PackedVisits): void {
-    Object.assign(this, { atMs, untilMs, offsetMin, userOf, placeOf });
-    for (const user of users) this.users.add(user);
-    for (const entry of places) this.#addPlace(entry);
-    this.#reserve(atMs.length);
-    this.#index(atMs.length);
-  }
-
-  #addPlace(entry: PlaceEntry): number {
-    const place = makePlace(entry, this.placeIds.add(entry.place));
-    this.places.push(place);
-    this.#cellOfPlace.push(this.cells.add(place.cell));
-    return place.index;
-  }
-
-  #reserve(rows: number): void {
-    this.atMs = withRoom(this.atMs, rows);
-    this.untilMs = withRoom(this.untilMs, rows);
-    this.offsetMin = withRoom(this.offsetMin, rows);
-    this.userOf = withRoom(this.userOf, rows);
-    this.placeOf = withRoom(this.placeOf, rows);
-    this.ordinals = withRoom(this.ordinals, rows);
-    this.#stops.length = rows;
-  }
-
-  #index(rows: number): void {
-    const { byUser, byPlace, byOrigin, byCell, userOf, placeOf, ordinals } = this;
-    byUser.reserve(rows, this.users.all.length);
-    byPlace.reserve(rows, this.places.length);
-    byOrigin.reserve(rows, this.places.length);
-    byCell.reserve(rows, this.cells.all.length);
-    for (let row = this.length; row < rows; row++) {
-      const place = placeOf[row]!;
-      if (place === this.#firstRowOfPlace.length) this.#firstRowOfPlace.push(row);
-      byUser.push(userOf[row]!, row);
-      byPlace.push(place, row);
-      byCell.push(this.#cellOfPlace[place]!, row);
-      if (this.untilMs[row]! > this.latestEndMs) this.latestEndMs = this.untilMs[row]!;
-      const previous = byUser.before(row);
-      ordinals[row] = previous === NO_ROW ? 0 : ordinals[previous]! + 1;
-      if (previous !== NO_ROW) byOrigin.push(placeOf[previous]!, row);
+  /** All visits in time order, to build a new index from. It reads the rows in the order in which they are stored. */
+  columns(): Columns {
+    const { rows, everyone } = this;
+    const columns = new Columns();
+    columns.reserve(everyone.length);
+    columns.length = everyone.length;
+    columns.carried = this.counts;
+    for (let user = 0; user < this.users.count; user++) columns.users.of(this.users.nameOf(user));
+    const numbers = new Int32Array(this.places.count);
+    for (let at = 0; at < this.placeFirsts.length; at++) {
+      const row = this.placeFirsts.at(at);
+      const entry = this.entryOf(rows.place(row));
+      numbers[rows.place(row)] = columns.places.of(entry.place);
+      columns.firsts.push({ ...entry, atMs: rows.atMs(row) });
     }
-    this.length = rows;
+    const ranks = new Int32Array(rows.length).fill(-1);
+    for (let rank = 0; rank < everyone.length; rank++) ranks[everyone.at(rank)] = rank;
+    for (let row = 0; row < ranks.length; row++) {
+      const rank = ranks[row]!;
+      if (rank < 0) continue;
+      columns.atMs[rank] = rows.atMs(row);
+      columns.untilMs[rank] = rows.untilMs(row) ?? Number.NaN;
+      columns.offsetMin[rank] = rows.offsetMin(row);
+      columns.user[rank] = rows.user(row);
+      columns.place[rank] = numbers[rows.place(row)]!;
+    }
+    return columns;
+  }
+
+  #cellOf(place: number): number {
+    return this.described.get(place)?.cell ?? this.index.words.at(this.index.layout.cellOfPlace + place);
+  }
+
+  #count({ lat, category }: CountedVisit, change: number): void {
+    if (lat !== null) this.#located += change;
+    if (category !== null) this.#categories.add(category, change);
+    this.edits++;
+  }
+
+  /** Puts a row into every list, or with the two actions swapped takes it out. Its neighbours change lists with it. */
+  #file(row: number, put: "insert" | "remove", take: "insert" | "remove"): void {
+    const { rows } = this;
+    const place = rows.place(row);
+    function between(list: RowList): [before: number | undefined, after: number | undefined] {
+      list[put](row);
+      const position = list.positionOf(row);
+      return [list.find(position - 1), list.find(position + Number(put === "insert"))];
+    }
+    this.everyone[put](row);
+    this.byCell.editable(this.#cellOf(place))[put](row);
+
+    const [previous, next] = between(this.byUser.editable(rows.user(row)));
+    const following = previous === undefined ? this.userFirsts : this.byOrigin.editable(rows.place(previous));
+    following[put](row);
+    if (next !== undefined) {
+      following[take](next);
+      this.byOrigin.editable(place)[put](next);
+    }
+    const [earlier, later] = between(this.byPlace.editable(place));
+    if (earlier !== undefined) return;
+    this.placeFirsts[put](row);
+    if (later !== undefined) this.placeFirsts[take](later);
   }
 }

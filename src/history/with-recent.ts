@@ -2,7 +2,7 @@ import { getOrCreate } from "../collections/tally.ts";
 import { localDay, localHour, type Moment } from "../domain/time.ts";
 import type { Place, Stop, Trail, View } from "../domain/view.ts";
 import type { Visit } from "../domain/visit.ts";
-import { byTime, makePlace, Stay } from "./stops.ts";
+import { byTime, NumberedPlace, Stay } from "./stops.ts";
 
 type Placed = Moment & { place: Place; untilMs: number | null };
 
@@ -50,7 +50,9 @@ export function withRecent(view: View, user: string, recent: readonly Visit[]): 
     atMs: visit.atMs,
     offsetMin: visit.offsetMin,
     untilMs: visit.untilMs ?? null,
-    place: view.place(visit.place) ?? getOrCreate(added, visit.place, () => makePlace(visit, placeCount + added.size)),
+    place:
+      view.place(visit.place) ??
+      getOrCreate(added, visit.place, () => new NumberedPlace(visit, placeCount + added.size)),
   }));
 
   const fromMs = inline[0]!.atMs;

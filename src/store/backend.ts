@@ -1,6 +1,7 @@
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import type { CompiledQuery } from "kysely";
 import { WhitherError } from "../domain/errors.ts";
+import type { IndexStorage } from "./index-storage.ts";
 import type { Database, VisitRow } from "./schema.ts";
 
 export type RowBatches = AsyncIterable<VisitRow[]> | Iterable<VisitRow[]>;
@@ -11,6 +12,8 @@ export interface Backend {
   location: string;
   folder: string | undefined;
   db: Database;
+  /** Undefined for a workspace in memory. */
+  index: IndexStorage | undefined;
   checkpointer: BaseCheckpointSaver;
   /** The checkpointer's tables. */
   checkpointTables: string[];

@@ -5,7 +5,7 @@ import { openBackend } from "./open.ts";
 import { type Database, VISIT_COLUMNS, type VisitRow } from "./schema.ts";
 import { statusOf } from "./status.ts";
 import type { Status } from "./store.ts";
-import { REVISION_COLUMNS, write } from "./write.ts";
+import { REVISION_COLUMNS, selectRevision, write } from "./write.ts";
 
 const PAGE_ROWS = 500;
 const PAGE_VISITS = 50_000;
@@ -79,7 +79,6 @@ async function copyTable(from: Database, trx: Database, table: keyof typeof KEYS
 }
 
 async function copy(source: Backend, target: Backend): Promise<void> {
-  const revisionOf = (db: Database) => db.selectFrom("workspace").select(REVISION_COLUMNS).executeTakeFirstOrThrow();
   const refuseUsed = async (db: Database) => {
     for (const table of ["visits", ...(Object.keys(KEYS) as (keyof typeof KEYS)[])] as const) {
       if (!(await db.selectFrom(table).selectAll().limit(1).executeTakeFirst())) continue;
@@ -91,7 +90,7 @@ async function copy(source: Backend, target: Backend): Promise<void> {
     }
   };
   await refuseUsed(target.db);
-  const copied = await revisionOf(source.db);
+  const copied = await selectRevision(source.db);
   // Threads go first. Until the transaction below commits, the target counts as empty and the copy can be repeated.
   for (const { id } of await source.db.selectFrom("predictions").select("id").execute()) {
     await copyThread(source.checkpointer, target.checkpointer, id);
@@ -101,10 +100,10 @@ async function copy(source: Backend, target: Backend): Promise<void> {
     await target.loadVisits(trx, visitsUpTo(source, copied.visits));
     for (const table of Object.keys(KEYS) as (keyof typeof KEYS)[])
       await copyTable(source.db, trx, table, copied.lessons);
-    if ((await revisionOf(source.db)).epoch !== copied.epoch) {
+    if ((await selectRevision(source.db)).epoch !== copied.epoch) {
       throw new WhitherError(
         "workspace",
-        `A user was forgotten in ${source.location} during the copy.`,
+        `Visits were removed or changed in ${source.location} during the copy.`,
         "Copy again, to a new target.",
       );
     }

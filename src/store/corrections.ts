@@ -1,6 +1,7 @@
 import { type SqlBool, sql } from "kysely";
 import type { Lesson } from "../domain/lesson.ts";
 import type { PlaceDetails } from "../domain/visit.ts";
+import { logFirst } from "./edits.ts";
 import { lentBy, saidIn } from "./places.ts";
 import { markLeftovers } from "./removal.ts";
 import { type Database, mentions } from "./schema.ts";
@@ -22,9 +23,10 @@ async function mergeLessons(trx: Database, revision: Revision, from: string, int
   const naming = trx.selectFrom("lessons").select(["seq", "json"]).where(mentions("json", from));
   for (const { seq, json } of await naming.execute()) {
     const lesson: Lesson = JSON.parse(json);
-    if (lesson.level !== "location" || (lesson.predicted !== from && lesson.actual !== from)) continue;
+    if (lesson.level === "activity" || (lesson.predicted !== from && lesson.actual !== from)) continue;
     const [predicted, actual] = [lesson.predicted, lesson.actual].map((place) => (place === from ? into : place));
-    if (predicted === actual) await trx.deleteFrom("lessons").where("seq", "=", seq).execute();
+    if (predicted === actual && lesson.level === "location")
+      await trx.deleteFrom("lessons").where("seq", "=", seq).execute();
     else
       await trx
         .updateTable("lessons")
@@ -40,7 +42,7 @@ export function correctionMethods(db: Database): Pick<Store, "correctPlace" | "m
     correctPlace: (place, given) =>
       write(db, async (trx, revision) => {
         await correct(trx, place, saidIn(given));
-        revision.places++;
+        await logFirst(trx, revision, place);
       }),
     mergePlaces: (from, into) =>
       write(db, async (trx, revision) => {

@@ -123,7 +123,9 @@ function dropUser(backend: Backend, user: string) {
     );
     const predictions = await dropRuns(backend, trx, await runsWhere(backend, trx, mustGo));
     await cleanImports(trx, user, loss, isDoomed);
-    await trx.deleteFrom("snapshot").execute();
+    revision.unlearned++;
+    revision.fitted++;
+    revision.zones++;
     revision.epoch++;
     return { visits, places: loss.places.size, lessons: lessons.length, predictions, replies: replies.length, fitted };
   });
@@ -147,6 +149,8 @@ export async function forget(backend: Backend, user: string): Promise<Forgotten>
   const dropped = known ? await dropUser(backend, user) : NOTHING;
   if (known || leftovers === "forget") await sweep(backend);
   if (known || leftovers) {
+    await db.deleteFrom("edits").execute();
+    await backend.index?.remove();
     await backend.compact().catch((cause: unknown) => {
       if (!(cause instanceof WhitherError)) throw cause;
       const state = "The rows are deleted, but their bytes are still on the disk: the same `forget` will finish that.";

@@ -27,9 +27,9 @@ export function holdingsIn(json: unknown, users: string[] = []): Holdings {
   return { users: [...named], places: [...places], categories: [...categories] };
 }
 
-export function holdingsOfLesson({ level, predicted, actual }: Lesson): Holdings {
-  const named = [predicted, actual];
-  return { users: [], places: level === "activity" ? [] : named, categories: level === "location" ? [] : named };
+/** An activity lesson is about categories, and any other about places. */
+export function holdingsOfLesson({ level, predicted, actual, vector: _, id: __, ...rest }: Lesson): Holdings {
+  return holdingsIn({ ...rest, [level === "activity" ? "categories" : "places"]: [predicted, actual] });
 }
 
 export function joinHoldings(one: Holdings, other: Holdings): Holdings {

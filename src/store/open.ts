@@ -1,5 +1,6 @@
 import { WhitherError } from "../domain/errors.ts";
 import { oneSpelling } from "../domain/spelling.ts";
+import { addVisits } from "./adding.ts";
 import { type Backend, missingWorkspace } from "./backend.ts";
 import { correctionMethods } from "./corrections.ts";
 import { forget } from "./forget.ts";
@@ -7,16 +8,16 @@ import { FORMAT, formatOf, migrate } from "./formats.ts";
 import { importVisits, selectImports, selectZones } from "./imports/import-visits.ts";
 import { undoImport } from "./imports/undo.ts";
 import { learnedMethods } from "./learned.ts";
-import { selectMerged, selectPlaceIds, selectPlaces } from "./places.ts";
+import { selectPlaceIds, selectPlaces } from "./places.ts";
 import { predictionMethods } from "./predictions.ts";
 import { prune } from "./prune.ts";
+import { readHistory } from "./read-history.ts";
 import { removeVisit } from "./removal.ts";
-import { snapshotMethods } from "./snapshot.ts";
 import { IN_MEMORY, sqliteBackend } from "./sqlite.ts";
 import { statusOf } from "./status.ts";
 import type { Store } from "./store.ts";
 import { transcriptMethods } from "./transcripts.ts";
-import { addVisits, endVisit, hasUser, visitPages, visitsNear } from "./visits.ts";
+import { endVisit, hasUser, visitPages, visitsNear } from "./visits.ts";
 import { REVISION_COLUMNS } from "./write.ts";
 
 export interface OpenOptions {
@@ -78,7 +79,6 @@ function storeOn(backend: Backend): Store {
     removeVisit: (visit) => removeVisit(db, visit),
     imports: () => selectImports(db),
     undoImport: (id) => undoImport(backend, id),
-    mergedPlaces: () => selectMerged(db),
     ...correctionMethods(db),
     importVisits: (batches, source) => importVisits(backend, batches, source),
     visits: (span, user) => visitPages(backend, span, user),
@@ -87,7 +87,7 @@ function storeOn(backend: Backend): Store {
     zones: () => selectZones(db),
     places: () => selectPlaces(db),
     placeIds: (like) => selectPlaceIds(db, like),
-    ...snapshotMethods(db),
+    history: (held) => readHistory(backend, held),
     ...learnedMethods(db),
     ...predictionMethods(db),
     ...transcriptMethods(db),

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { DETAILS, type Detail, type PlaceDetails, type PlaceEntry, type Visit } from "../domain/visit.ts";
+import type { Descriptions } from "../history/stops.ts";
 import type { Database } from "./schema.ts";
 import { chunksOf } from "./write.ts";
 
@@ -13,17 +14,13 @@ export function overlaid<Entry extends PlaceDetails>(earlier: Entry, later: Plac
   return { ...earlier, ...saidIn(later) };
 }
 
-/** What the `--places` tables say of each place, taken together. */
-export async function selectPlaces(db: Database, only?: string): Promise<PlaceEntry[]> {
-  const rows = db
-    .selectFrom("listings")
-    .$if(only !== undefined, (all) => all.where("place_id", "=", only!))
-    .select("place_id as place")
-    .select(DETAILS)
-    .orderBy("place_id")
-    .orderBy("seq");
+/** What the `--places` tables say of each place, or of some, taken together. */
+export async function selectPlaces(db: Database, only?: string[]): Promise<PlaceEntry[]> {
+  const all = db.selectFrom("listings").select("place_id as place").select(DETAILS).orderBy("place_id").orderBy("seq");
+  const queries = only ? [...chunksOf(only)].map((chunk) => all.where("place_id", "in", chunk)) : [all];
+  const rows = (await Promise.all(queries.map((query) => query.execute()))).flat();
   const places = new Map<string, PlaceEntry>();
-  for (const row of await rows.execute()) {
+  for (const row of rows) {
     const earlier = places.get(row.place);
     places.set(row.place, earlier ? overlaid(earlier, row) : row);
   }
@@ -81,11 +78,21 @@ export async function selectMerged(db: Database): Promise<Map<string, string>> {
   return new Map(rows.map((row) => [row.place_id, row.merged_into!]));
 }
 
+export function firstVisitTo(db: Database, place: string): Promise<PlaceEntry | undefined> {
+  const visits = db.selectFrom("visits").select("place_id as place").select(DETAILS).where("place_id", "=", place);
+  return visits.orderBy("at_ms").orderBy("seq").limit(1).executeTakeFirst();
+}
+
+/** All that is said of places, or of some, apart from their visits. */
+export async function descriptionsOf(db: Database, only?: string[]): Promise<Descriptions> {
+  const listed = new Map((await selectPlaces(db, only)).map((entry) => [entry.place, entry]));
+  return { listed, corrected: await selectCorrections(db) };
+}
+
 /** The details that a visit takes on when it is moved to a place, so that an early one does not describe it anew. */
 export async function lentBy(db: Database, place: string): Promise<Partial<PlaceDetails> & { borrowed: Detail[] }> {
-  const first = db.selectFrom("visits").select(DETAILS).where("place_id", "=", place).orderBy("at_ms").orderBy("seq");
-  const [listed = {}] = await selectPlaces(db, place);
-  const details = { ...saidIn(listed), ...saidIn((await first.limit(1).executeTakeFirst()) ?? {}) };
+  const [listed = {}] = await selectPlaces(db, [place]);
+  const details = { ...saidIn(listed), ...saidIn((await firstVisitTo(db, place)) ?? {}) };
   return { ...details, borrowed: Object.keys(details) as Detail[] };
 }
 

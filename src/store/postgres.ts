@@ -1,6 +1,7 @@
 import { PostgresSaver } from "@langchain/langgraph-checkpoint-postgres";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import type { Backend } from "./backend.ts";
+import { indexTable } from "./index-storage.ts";
 import { loadVisits } from "./postgres-load.ts";
 import { openPool, QUEUE_SCHEMA, SCHEMA, withoutPassword } from "./postgres-pool.ts";
 import type { Database, Tables, VisitRow } from "./schema.ts";
@@ -17,6 +18,7 @@ export function postgresBackend(url: string): Backend {
     location: withoutPassword(url),
     folder: undefined,
     db,
+    index: indexTable(db),
     checkpointer,
     checkpointTables: ["checkpoints", "checkpoint_blobs", "checkpoint_writes"],
     types: { id: 'text collate "C"', key: "bigint primary key", serialKey: "bigserial primary key", bytes: "bytea" },

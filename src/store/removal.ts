@@ -2,9 +2,11 @@ import { type Expression, type SqlBool, sql } from "kysely";
 import { getOrCreate } from "../collections/tally.ts";
 import type { Removed } from "../domain/corrections.ts";
 import type { Lesson } from "../domain/lesson.ts";
+import type { VisitId } from "../domain/visit.ts";
+import { logEdit, logFirst } from "./edits.ts";
 import { factsOf, settleLoss } from "./loss.ts";
 import type { Database, StoredVisit, Tables } from "./schema.ts";
-import type { Revision, VisitId } from "./store.ts";
+import type { Revision } from "./store.ts";
 import { selectVisit } from "./visits.ts";
 import { chunksOf, write } from "./write.ts";
 
@@ -12,14 +14,28 @@ import { chunksOf, write } from "./write.ts";
 export type Condition = Expression<SqlBool>;
 type Source = VisitId & Pick<StoredVisit, "seq">;
 
+/** Readers are told of this many removed visits one by one. Of more they learn only that they must read again. */
+const MOST_LOGGED = 200;
+
 /** Every visit that leaves a workspace goes through here, so that readers learn of it. */
 export async function deleteVisits(trx: Database, revision: Revision, picks: Condition[]): Promise<number> {
-  let deleted = 0;
-  for (const picked of picks) {
-    deleted += Number((await trx.deleteFrom("visits").where(picked).executeTakeFirstOrThrow()).numDeletedRows);
+  const count = await countVisits(trx, picks);
+  if (count > MOST_LOGGED) {
+    for (const picked of picks) await trx.deleteFrom("visits").where(picked).execute();
+    revision.epoch++;
+    return count;
   }
-  if (deleted > 0) revision.epoch++;
-  return deleted;
+  const places = new Set<string>();
+  for (const picked of picks) {
+    const rows = trx.deleteFrom("visits").where(picked);
+    const columns = ["seq", "user_id as user", "place_id as place", "at_ms as atMs", "lat", "category"] as const;
+    for (const removed of await rows.returning(columns).execute()) {
+      await logEdit(trx, revision, { removed });
+      places.add(removed.place);
+    }
+  }
+  for (const place of places) await logFirst(trx, revision, place);
+  return count;
 }
 
 export async function countVisits(
@@ -60,7 +76,7 @@ export async function takeLessons(trx: Database, revision: Revision, visits: Sou
       // A user can have visits to two places at one instant.
       const source = chunk.find(
         ({ user, atMs, place }) =>
-          user === row.user_id && atMs === row.at_ms && (level !== "location" || place === actual),
+          user === row.user_id && atMs === row.at_ms && (level === "activity" || place === actual),
       );
       if (!source) continue;
       getOrCreate(taken, source.seq, () => []).push(row);
@@ -87,8 +103,8 @@ export function removeVisit(db: Database, visit: VisitId): Promise<Removed> {
     const { places } = await settleLoss(trx, revision, facts);
     for (const place of places) {
       const theirs = sql<SqlBool>`coalesce(merged_into, place_id) = ${place}`;
-      if ((await trx.deleteFrom("corrections").where(theirs).executeTakeFirstOrThrow()).numDeletedRows)
-        revision.places++;
+      const dropped = await trx.deleteFrom("corrections").where(theirs).returning("merged_into").execute();
+      if (dropped.some((row) => row.merged_into !== null)) revision.places++;
     }
     await markLeftovers(trx);
     return { visits, places: places.size, lessons: lessons.get(found.seq)?.length ?? 0 };

@@ -15,6 +15,7 @@ export interface Tables {
   /** One row. Writers lock it first, so that its numbers grow in commit order. */
   workspace: Revision & {
     format: number;
+    index_name: string | null;
     /** What last deleted personal data, until the files have been rewritten without its bytes. */
     leftovers: "forget" | "removal" | null;
   };
@@ -55,7 +56,9 @@ export interface Tables {
   /** A run's compressed transcript, and whose data the run holds. */
   transcripts: { id: string; holds: string; bytes: Buffer | null };
   replies: { key: string; users: string; json: string };
-  snapshot: { part: number; basis: string; visits: number; bytes: Buffer };
+  /** The changes to stored visits since the index was built. */
+  edits: { epoch: number; json: string };
+  index_parts: { part: number; bytes: Buffer };
 }
 
 export type Database = Kysely<Tables>;

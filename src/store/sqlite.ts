@@ -2,6 +2,7 @@ import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import Sqlite from "better-sqlite3";
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
 import type { Backend } from "./backend.ts";
+import { indexFile } from "./index-storage.ts";
 import type { OpenOptions } from "./open.ts";
 import type { Tables, VisitRow } from "./schema.ts";
 import { DurableDriver, PatientConnection } from "./sqlite-driver.ts";
@@ -60,6 +61,7 @@ export function sqliteBackend(location: string, options: OpenOptions): Backend {
     location,
     folder: location === IN_MEMORY ? undefined : location,
     db,
+    index: location === IN_MEMORY ? undefined : indexFile(location),
     checkpointer,
     checkpointTables: ["checkpoints", "writes"],
     types: { id: "text", key: "integer primary key", serialKey: "integer primary key", bytes: "blob" },

@@ -2,12 +2,13 @@ import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import type { ImportRecord, Removed, Undone } from "../domain/corrections.ts";
 import type { Fitted } from "../domain/fitted.ts";
 import type { Lesson } from "../domain/lesson.ts";
-import type { PackedVisits, PlaceDetails, PlaceEntry, Visit } from "../domain/visit.ts";
+import type { PlaceDetails, PlaceEntry, Visit, VisitId } from "../domain/visit.ts";
+import type { History } from "../history/history.ts";
 import type { Holdings } from "./holdings.ts";
 
 /** How far each part of a workspace has been written. Every number only grows, in commit order. */
 export interface Revision {
-  /** Grows when visits are removed or rewritten: readers then drop what they hold and read it all again. */
+  /** Grows when visits are removed or changed, and when a place is corrected. */
   epoch: number;
   visits: number;
   places: number;
@@ -21,8 +22,12 @@ export interface Revision {
 }
 
 export type Batches = AsyncIterable<Visit[]> | Iterable<Visit[]>;
-/** A workspace holds at most one visit with these. */
-export type VisitId = Pick<Visit, "user" | "place" | "atMs">;
+
+/** A workspace's visits, and how far they have been read. */
+export interface ReadHistory {
+  history: History;
+  revision: Revision;
+}
 
 /** Rows written after one revision number, up to and including another. */
 export interface Span {
@@ -150,8 +155,6 @@ export interface Store {
   correctPlace(place: string, details: PlaceDetails): Promise<void>;
   /** Moves one place's visits, and those to come, to another. Returns how many there were. */
   mergePlaces(from: string, into: string): Promise<number>;
-  /** The place that each merged place is now part of. */
-  mergedPlaces(): Promise<Map<string, string>>;
   /** Pages in time order, ties in import order: everyone's, or one user's. Corrections of places are applied. */
   visits(span: Span, user?: string): AsyncIterable<Visit[]>;
   /** A user's visits that start or go on between two instants. */
@@ -164,10 +167,8 @@ export interface Store {
   /** The visited places whose ids match an SQL LIKE pattern, in the order in which they were first written. */
   placeIds(like: string): Promise<string[]>;
 
-  /** The visits up to a revision number, packed, if a snapshot of them still holds at this revision. */
-  snapshot(revision: Revision): Promise<{ upTo: number; packed: PackedVisits } | undefined>;
-  /** Replaces the snapshot with what was read at this revision, unless anything has been removed since. */
-  saveSnapshot(read: Revision, packed: PackedVisits): Promise<void>;
+  /** The visits as of now. Given what it gave before, it brings that up to date where it can. */
+  history(held?: ReadHistory): Promise<ReadHistory>;
 
   /** A lesson whose id is already there is left as it was. */
   addLessons(lessons: Lesson[]): Promise<void>;
@@ -177,7 +178,7 @@ export interface Store {
   removeLesson(id: string): Promise<boolean>;
 
   /** Replaces what was fitted of each kind, all at once. */
-  saveFitted(fitted: (Fitted & { users?: string[] })[]): Promise<void>;
+  saveFitted(fitted: Fitted[]): Promise<void>;
   fitted(): Promise<Fitted[]>;
 
   /** Inserts, or replaces by id. Predictions can be recomputed, so they need not survive a power cut. */
@@ -187,6 +188,8 @@ export interface Store {
   markEdited(id: string): Promise<void>;
   /** Replaces a run's transcript, and adds to the record of whose data it holds. A run that is gone gets neither. */
   saveTranscript(id: string, transcript: unknown, holds: Holdings): Promise<void>;
+  /** Whose data a run is on record as holding. */
+  holdings(id: string): Promise<Holdings>;
   transcript(id: string): Promise<unknown>;
   /** Finished predictions in the order of their making, all or one user's. */
   predictions(user?: string): AsyncIterable<StoredPrediction[]>;

@@ -1,19 +1,23 @@
 import { constants, deflateRawSync, inflateRawSync } from "node:zlib";
 import { sql } from "kysely";
-import { joinHoldings } from "./holdings.ts";
+import { type Holdings, holdingsIn, joinHoldings } from "./holdings.ts";
 import type { Database } from "./schema.ts";
 import type { Store } from "./store.ts";
 
-export function transcriptMethods(db: Database): Pick<Store, "saveTranscript" | "transcript"> {
+export function transcriptMethods(db: Database): Pick<Store, "saveTranscript" | "holdings" | "transcript"> {
   // Compiled once, as every stored prediction runs them.
   const selectHolds = db.selectFrom("transcripts").select("holds").where("id", "=", "").compile();
   const upsert =
     sql`insert into transcripts (holds, bytes, id) select ${""}, ${""}, id from predictions where id = ${""}
     on conflict (id) do update set holds = excluded.holds, bytes = excluded.bytes`.compile(db);
+  async function holdings(id: string): Promise<Holdings> {
+    const [row] = (await db.executeQuery<{ holds: string }>({ ...selectHolds, parameters: [id] })).rows;
+    return row ? JSON.parse(row.holds) : holdingsIn(null);
+  }
   return {
+    holdings,
     async saveTranscript(id, transcript, holds) {
-      const [earlier] = (await db.executeQuery<{ holds: string }>({ ...selectHolds, parameters: [id] })).rows;
-      const all = earlier ? joinHoldings(JSON.parse(earlier.holds), holds) : holds;
+      const all = joinHoldings(await holdings(id), holds);
       const bytes = deflateRawSync(JSON.stringify(transcript), { level: constants.Z_BEST_SPEED });
       await db.executeQuery({ ...upsert, parameters: [JSON.stringify(all), bytes, id] });
     },

@@ -1,10 +1,11 @@
 import { sql } from "kysely";
 import { DAY_MS } from "../domain/time.ts";
-import type { PlaceEntry, Visit } from "../domain/visit.ts";
+import type { Visit, VisitId } from "../domain/visit.ts";
 import type { Backend } from "./backend.ts";
-import { adopter, listPlaces, overlaid, selectCorrections } from "./places.ts";
-import { type Database, rowOf, VISIT_COLUMNS, type VisitRow, visitOf } from "./schema.ts";
-import type { Batches, Span, VisitId, Written } from "./store.ts";
+import { logEdit } from "./edits.ts";
+import { overlaid, selectCorrections } from "./places.ts";
+import { type Database, VISIT_COLUMNS, type VisitRow, visitOf } from "./schema.ts";
+import type { Span } from "./store.ts";
 import { write } from "./write.ts";
 
 /** A span up to this size is read in one go by its key. A larger one is paged along the time index. */
@@ -12,28 +13,6 @@ export const PAGE_VISITS = 200_000;
 
 /** A search for the stays that go on at some time looks no further back for their starts. */
 export const LONGEST_STAY_MS = 90 * DAY_MS;
-
-/** Visits as rows, numbered from `last` on, with a count of those that have been read. A duplicate leaves a gap. */
-export async function numbered(trx: Database, batches: Batches, last: number) {
-  const adopt = await adopter(trx);
-  async function* rows(): AsyncIterable<VisitRow[]> {
-    for await (const batch of batches) {
-      yield (adopt ? batch.map(adopt) : batch).map((visit) => rowOf(visit, last + ++given.count));
-    }
-  }
-  const given = { count: 0, rows: rows() };
-  return given;
-}
-
-export function addVisits(backend: Backend, batches: Batches, places: PlaceEntry[] = []): Promise<Written> {
-  return write(backend.db, async (trx, revision) => {
-    const given = await numbered(trx, batches, revision.visits);
-    const imported = await backend.loadVisits(trx, given.rows);
-    if (imported > 0) revision.visits += given.count;
-    if (await listPlaces(trx, places, null)) revision.places++;
-    return { imported, duplicates: given.count - imported };
-  });
-}
 
 export function selectVisit(db: Database, { user, place, atMs }: VisitId) {
   return db.selectFrom("visits").where("at_ms", "=", atMs).where("user_id", "=", user).where("place_id", "=", place);
@@ -44,7 +23,8 @@ export function endVisit(db: Database, visit: VisitId, untilMs: number): Promise
     const found = await selectVisit(trx, visit).select(["seq", "until_ms"]).executeTakeFirst();
     if (!found || found.until_ms === untilMs) return;
     await trx.updateTable("visits").set({ until_ms: untilMs }).where("seq", "=", found.seq).execute();
-    revision.epoch++;
+    const { user, place, atMs } = visit;
+    await logEdit(trx, revision, { ended: { user, place, atMs, seq: found.seq, untilMs } });
   });
 }
 

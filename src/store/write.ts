@@ -13,6 +13,10 @@ export const REVISION_COLUMNS = [
   "zones",
 ] as const;
 
+export function selectRevision(db: Database): Promise<Revision> {
+  return db.selectFrom("workspace").select(REVISION_COLUMNS).executeTakeFirstOrThrow();
+}
+
 /** Writers that all waited in the database, behind a long import, would leave no connection for readers. */
 const writers = new KeyedMutex<Database>();
 

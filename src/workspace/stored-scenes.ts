@@ -6,26 +6,16 @@ import type { View } from "../domain/view.ts";
 import { History } from "../history/history.ts";
 import { resolveQueryInSlices } from "../history/resolve.ts";
 import { KeyedMutex } from "../runtime/keyed-mutex.ts";
-import type { Revision, Store } from "../store/store.ts";
-import { readHistory } from "./read-history.ts";
+import type { ReadHistory, Revision, Store } from "../store/store.ts";
 import { WorkspaceData } from "./workspace-data.ts";
-
-const UNREAD: Revision = {
-  epoch: -1,
-  visits: 0,
-  places: -1,
-  lessons: 0,
-  unlearned: -1,
-  fitted: -1,
-  imports: 0,
-  zones: -1,
-};
 
 /** Keeps a workspace's data in memory, and catches up with whatever any process has written since. */
 export class StoredScenes implements Scenes {
   readonly #store: Store;
   #data = new WorkspaceData(new History());
-  #read = UNREAD;
+  /** Apart from the rest, since it is changed in place and must not be read twice if the rest fails. */
+  #visits: ReadHistory | undefined;
+  #read: Revision | undefined;
   readonly #readers = new KeyedMutex<Store>();
 
   constructor(store: Store) {
@@ -54,28 +44,14 @@ export class StoredScenes implements Scenes {
   }
 
   async #catchUp(): Promise<void> {
-    const store = this.#store;
-    const latest = await store.revision();
-    const isFresh = latest.epoch !== this.#read.epoch || latest.places !== this.#read.places;
-    const read = isFresh ? UNREAD : this.#read;
-    const held = this.#data;
-    const fitted = latest.fitted === read.fitted ? held.fitted : await store.fitted();
-    const relearns = latest.unlearned !== read.unlearned;
-    const after = relearns ? 0 : read.lessons;
-    const lessons = latest.lessons > after ? await store.lessons({ after, upTo: latest.lessons }) : [];
-    const zones = latest.zones === read.zones ? held.history.names.zones : await store.zones();
-    const merged = isFresh && (await store.mergedPlaces());
-
-    const history = isFresh ? await readHistory(store, latest) : held.history;
-    if (!isFresh && latest.visits > read.visits) {
-      // A history in use changes in one go, so that no query and no failed read meets half an import.
-      const pages = [];
-      for await (const page of store.visits({ after: read.visits, upTo: latest.visits })) pages.push(page);
-      history.add(pages.flat());
-    }
-    history.names.zones = zones;
-    if (merged) history.names.merged = merged;
-    const memory = relearns ? new ReflectiveMemory() : held.memory;
+    const [store, held, read] = [this.#store, this.#data, this.#read];
+    this.#visits = await store.history(this.#visits);
+    const { history, revision: latest } = this.#visits;
+    const fitted = latest.fitted === read?.fitted ? held.fitted : await store.fitted();
+    const after = latest.unlearned === read?.unlearned ? read.lessons : undefined;
+    const lessons = latest.lessons === after ? [] : await store.lessons({ after: after ?? 0, upTo: latest.lessons });
+    history.names.zones = latest.zones === read?.zones ? held.history.names.zones : await store.zones();
+    const memory = after === undefined ? new ReflectiveMemory() : held.memory;
     memory.add(lessons);
     this.#data = new WorkspaceData(history, memory, fitted);
     this.#read = latest;

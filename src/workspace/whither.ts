@@ -59,6 +59,7 @@ export class Whither {
   /** Pause, resume and fork. */
   readonly runs: Runs;
   readonly feedback: FeedbackGraph;
+  readonly #nowMs: () => number;
   readonly #graphOf: ReturnType<typeof graphSet>;
 
   static async open(options: WhitherOptions = {}): Promise<Whither> {
@@ -75,6 +76,7 @@ export class Whither {
     const { nowMs = Date.now } = options;
     let connecting: Promise<ModelClient> | undefined;
     this.store = store;
+    this.#nowMs = nowMs;
     this.imports = new Imports(store);
     this.visits = new Visits(store, () => this.scenes.whole());
     this.places = new Places(store, () => this.scenes.whole());
@@ -100,7 +102,7 @@ export class Whither {
   /** Reads visit files into the workspace: all of them, or nothing. */
   async import(paths: string[], options?: ImportOptions): Promise<ImportReport> {
     const { importFiles } = await import("../import/import-files.ts");
-    return importFiles(this.store, paths, options);
+    return importFiles(this.store, paths, options, this.#nowMs());
   }
 
   /** A checkpointed prediction, kept so that `observe` can judge it. */

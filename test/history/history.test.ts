@@ -1,28 +1,44 @@
+import { inspect } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { seededRandom } from "../../src/collections/random.ts";
 import { chordKm, positionOf } from "../../src/domain/geo.ts";
 import { HOUR_MS } from "../../src/domain/time.ts";
-import { DERIVED_KEPT } from "../../src/history/as-of-view.ts";
 import { History } from "../../src/history/history.ts";
+import { buildIndex, inMemory } from "../../src/history/index/build.ts";
+import { DERIVED_KEPT } from "../../src/history/logged-stops.ts";
+import { resolveQuery } from "../../src/history/resolve.ts";
 import { withRecent } from "../../src/history/with-recent.ts";
 import { logArbitrary, START_MS } from "../support/logs.ts";
 
-const read = (trail) =>
-  trail.last(Infinity).map((stop) => [stop.user, stop.place.id, stop.atMs, stop.previous?.place.id]);
-const everythingIn = (view) => ({
-  visits: read(view.visits()),
-  users: view.users().map((user) => [user, read(view.visitsBy(user))]),
-  places: view
-    .places()
-    .map((place) => [
-      place,
-      read(view.visitsTo(place)),
-      read(view.visitsAfter(place)),
-      read(view.visitsInCell(place.cell)),
-      view.nearest(place, 4).map(({ id }) => id),
-    ]),
-});
+const everythingIn = (view) => {
+  const read = (trail) =>
+    trail
+      .last(Infinity)
+      .map((stop) => [
+        stop.user,
+        stop.place.id,
+        stop.place.index,
+        stop.atMs,
+        stop.offsetMin,
+        stop.ordinal,
+        view.endOf(stop),
+        stop.previous?.place.id,
+      ]);
+  return {
+    visits: read(view.visits()),
+    users: view.users().map((user) => [user, read(view.visitsBy(user))]),
+    places: view
+      .places()
+      .map((place) => [
+        place,
+        read(view.visitsTo(place)),
+        read(view.visitsAfter(place)),
+        read(view.visitsInCell(place.cell)),
+        view.nearest(place, 4).map(({ id }) => id),
+      ]),
+  };
+};
 const visit = (place, hour, more = {}) => ({
   ...{ user: "a", place, atMs: START_MS + hour * HOUR_MS, offsetMin: 0, trip: null },
   ...{ lat: null, lon: null, category: null, name: null, ...more },
@@ -83,12 +99,75 @@ test("inline visits join the user's trail in time order, once each", () => {
   expect([view.place("new").id, stored.place("new")]).toEqual(["new", undefined]);
 });
 
-test("a packed history opens as the same history, and goes on the same", () => {
-  const property = fc.property(logArbitrary(0, 30), fc.nat(40), (log, count) => {
-    const reopened = new History([], new History().add(log.slice(0, count)).pack()).add(log.slice(count));
-    expect(everythingIn(reopened.before(Infinity))).toEqual(everythingIn(new History().add(log).before(Infinity)));
-  });
-  fc.assert(property, { seed: 1, numRuns: 40 });
+test("any additions, removals and ends, laid over an index or built into a new one, give the history of one import", () => {
+  const property = fc.property(
+    logArbitrary(0, 30, 10),
+    fc.array(fc.nat(), { minLength: 30, maxLength: 30 }),
+    (log, picks) => {
+      let held = log.filter((_, at) => at % 2 === 0);
+      const history = new History().add(held);
+      for (const [step, pick] of picks.entries()) {
+        const picked = log[pick % log.length];
+        const known = held.find(
+          ({ user, place, atMs }) => user === picked.user && place === picked.place && atMs === picked.atMs,
+        );
+        if (!known) {
+          held.push(picked);
+          history.add([picked]);
+        } else if (step % 3 === 0) {
+          held = held.with(held.indexOf(known), { ...known, untilMs: known.atMs + step * HOUR_MS });
+          history.setEnd(known, known.atMs + step * HOUR_MS);
+        } else {
+          held = held.filter((other) => other !== known);
+          history.remove(known);
+          const [first] = held.filter(({ place }) => place === known.place).sort((a, b) => a.atMs - b.atMs);
+          if (first) history.describe(first);
+        }
+        // Reading makes objects, which the next edit must outdate.
+        if (step % 5 === 0) everythingIn(history.before(Infinity));
+      }
+      const [whole, columns] = [new History().add(held), history.log.columns()];
+      const rebuilt = new History([], inMemory(buildIndex(columns, columns.inTimeOrder(), (entry) => entry)));
+      for (const cutoffMs of [Infinity, START_MS + 15 * HOUR_MS]) {
+        for (const one of [history, rebuilt])
+          expect(everythingIn(one.before(cutoffMs))).toEqual(everythingIn(whole.before(cutoffMs)));
+      }
+      expect([new Map(rebuilt.log.counts.categories), rebuilt.log.counts.located]).toEqual([
+        new Map(whole.log.counts.categories),
+        held.length,
+      ]);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.WHITHER_RUNS ?? 40) });
+});
+
+test("an end is known from that instant on, and a stop never tells it", () => {
+  const untilMs = START_MS + 900 * HOUR_MS + 1;
+  const stays = [visit("p", 1, { untilMs }), visit("q", 2)];
+  const history = new History().add(stays);
+  const endsAt = (view) =>
+    view
+      .visitsBy("a")
+      .last(2)
+      .map((stop) => view.endOf(stop));
+  for (const whole of [history.before(Infinity), withRecent(new History().before(Infinity), "a", stays)]) {
+    expect([untilMs - 1, untilMs].map((cutoffMs) => endsAt(whole.before(cutoffMs)))).toEqual([
+      [null, null],
+      [untilMs, null],
+    ]);
+    const last = whole.visitsBy("a").at(-1);
+    expect(whole.derive(last, (stop, earlier) => [earlier.endOf(stop.previous)])).toEqual([null]);
+    expect(inspect(last.previous, { showHidden: true, getters: true })).not.toMatch(/until|length/i);
+  }
+  const asked = (query) => resolveQuery({ user: "a", ...query }, history);
+  expect(asked({}).cutoffMs).toBe(untilMs);
+  const recent = [{ place: "q", at: "2024-03-04T02:00Z", until: "2024-03-04T04:00Z" }];
+  const inline = ["03:59", "04:00"].map((time) => asked({ recent, at: `2024-03-04T${time}Z` }).recent);
+  expect(inline.map((given) => endsAt(withRecent(history.before(untilMs), "a", given))[1])).toEqual([
+    null,
+    START_MS + 4 * HOUR_MS,
+  ]);
+  expect(() => asked({ recent: [{ ...recent[0], until: "2024-03-04T01:00Z" }] })).toThrow("before it starts");
 });
 
 test("a visit that is held while earlier ones arrive keeps its own past", () => {

@@ -21,6 +21,12 @@ export function pausing({ checkpointer }) {
     .compile({ checkpointer });
 }
 
+function contentsOf(history) {
+  const view = history.before(Infinity);
+  const stops = view.visits().last(Infinity);
+  return JSON.stringify([view.places(), stops.map((stop) => [stop.user, stop.place.id, stop.atMs, view.endOf(stop)])]);
+}
+
 export const thread = (id) => ({ configurable: { thread_id: id } });
 
 /** What every store must do. `fresh` gives a location that holds no workspace yet. */
@@ -45,9 +51,11 @@ export function storeConformance(fresh) {
   test("pages a large span without losing or repeating a tie", async () => {
     const store = await opened(await fresh());
     const visits = Array.from({ length: PAGE_VISITS + 50 }, (_, at) => visit(`u${at % 97}`, `${-at}`, (at * 7) % 1009));
-    const again = visits.slice(5, 15).map((one) => ({ ...one, name: "second" }));
+    const again = visits.slice(5, 15).map((one) => ({ ...one, name: "second", category: "second" }));
     const written = await store.addVisits([visits.slice(0, 10), visits, again]);
     expect(written).toEqual({ imported: visits.length, duplicates: 20 });
+    const { everyone, counts } = (await store.history()).history.log;
+    expect([everyone.length, counts.categories]).toEqual([visits.length, []]);
     expect(await store.addVisits([again])).toEqual({ imported: 0, duplicates: 10 });
     const order = (list) => list.map(({ place, name }) => place + name).join();
     expect(order(await allVisits(store)) === order(visits.toSorted((a, b) => a.atMs - b.atMs))).toBe(true);
@@ -76,16 +84,33 @@ export function storeConformance(fresh) {
     expect(after.places).toBeGreaterThan(before.places);
   });
 
-  test("keeps a snapshot until someone is forgotten", async () => {
-    const store = await opened(await fresh());
-    const visits = [visit("a", "p", 1), visit("b", "q", 2)];
-    await store.addVisits([visits]);
-    const packed = new History().add(visits).pack();
-    await store.saveSnapshot(await store.revision(), packed);
-    await store.addVisits([[visit("a", "p", 3)]]);
-    expect(await store.snapshot(await store.revision())).toEqual({ upTo: 2, packed });
-    await store.forget("b");
-    expect(await store.snapshot(await store.revision())).toBeUndefined();
+  test("keeps an index, lays later changes over it, and builds it again only when it must", async () => {
+    const location = await fresh();
+    const [store, other] = [await opened(location), await opened(location)];
+    const visits = Array.from({ length: 2100 }, (_, at) =>
+      visit(`u${at % 7}`, `p${at % 50}`, 1e6 * ((at * 11) % 2100), { name: `n${at}` }),
+    );
+    await store.addVisits([visits, visits.slice(0, 9)]);
+    let held = await other.history();
+    async function expectEdits(edits) {
+      held = await other.history(held);
+      const expected = contentsOf(new History(await store.places()).add(await allVisits(store)));
+      for (const { history } of [held, await store.history()])
+        expect([history.log.edits, contentsOf(history)]).toEqual([edits, expected]);
+    }
+    await store.addVisits([[visit("early", "p1", -5, { lat: 1, lon: 2 }), visit("gone", "new", 7)]]);
+    await store.removeVisit(visits[0]);
+    await store.endVisit(visits[1], 5e9);
+    await store.correctPlace("p2", { name: "Set", category: null, lat: 3, lon: 4 });
+    await expectEdits(3);
+    await store.removeVisit({ user: "gone", place: "new", atMs: 7 });
+    await store.addVisits([visits.map((one) => ({ ...one, atMs: one.atMs + 1 }))]);
+    await expectEdits(0);
+    await store.addVisits([], [{ place: "p3", lat: null, lon: null, category: "Listed", name: null }]);
+    await expectEdits(0);
+    await store.removeVisit(visits[9]);
+    await store.forget("u3");
+    await expectEdits(0);
   });
 
   test("writes nothing when the source throws", async () => {

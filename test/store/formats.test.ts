@@ -52,6 +52,7 @@ test("a format 2 workspace that was fitted and used goes on with its lessons, pr
   expect((await whither.runs.prediction(ASKED_ID)).places[0].id).toBe("restaurant-1");
   expect((await predictionFrom(whither.runs.resume("paused"))).user).toBe("resident-2");
   expect((await predictionFrom(whither.runs.fork(ASKED_ID))).places[0].id).toBe("restaurant-1");
+  expect((await whither.preview(ASKED)).notices).toEqual([]);
 
   const [{ user, atMs, actual }] = (await whither.store.lessons({ after: 0, upTo: 25 })).filter(
     ({ level }) => level === "location",

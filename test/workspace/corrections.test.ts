@@ -127,6 +127,7 @@ test("a visit more than a day ahead of the clock is not stored", async () => {
   const whither = await holding(WEEK, { nowMs: () => at(200) });
   const key = { user: "a", place: "home" };
   await expect(whither.observe({ ...key, at: "2099-01-01T08:00" })).rejects.toThrow("in the future");
+  await expect(whither.observe({ ...key, at: formatInstant(at(199)), until: "2099-01-01" })).rejects.toThrow("future");
   expect((await whither.observe({ ...key, at: formatInstant(at(223)) })).recorded).toBe(true);
   expect((await whither.store.status()).visits).toBe(WEEK.length + 1);
 });
@@ -136,4 +137,15 @@ test("the zone that an import named gives a July visit its summer offset, for it
   await whither.store.importVisits([[visit("b", "home", Date.UTC(2024, 0, 6))]], { files: [], zone: "America/Bogota" });
   for (const user of ["a", "b"]) await whither.observe({ user, place: "home", at: "2024-07-01T09:00" });
   expect(await exported(whither)).toMatch(/a,home,2024-07-01T09:00:00-04:00.*b,home,2024-07-01T09:00:00-05:00/s);
+});
+
+test("a visit that is observed again on leaving gets its end, and its note is not stored on it", async () => {
+  const whither = await holding(WEEK);
+  const arrival = { user: "a", place: "gym", at: "2024-03-12T18:00" };
+  await whither.observe({ ...arrival, note: "leg day" });
+  expect((await whither.observe({ ...arrival, until: "2024-03-12T19:30" })).recorded).toBe(false);
+  const view = await whither.scenes.whole();
+  expect(view.endOf(view.visitsBy("a").at(-1))).toBe(Date.parse("2024-03-12T19:30Z"));
+  expect(await exported(whither)).toMatch(/^(?!.*leg day).*2024-03-12T19:30/s);
+  await expect(whither.observe({ ...arrival, note: "x".repeat(501) })).rejects.toThrow("500");
 });

@@ -1,12 +1,12 @@
 import type { ImportRecord } from "../../domain/corrections.ts";
 import { formatInstant } from "../../domain/time.ts";
 import type { Visit } from "../../domain/visit.ts";
+import { type Incoming, writeVisits } from "../adding.ts";
 import type { Backend } from "../backend.ts";
 import { listPlaces } from "../places.ts";
-import type { Database, VisitRow } from "../schema.ts";
+import type { Database } from "../schema.ts";
 import type { Batches, Imported, ImportSource, Revision } from "../store.ts";
-import { numbered } from "../visits.ts";
-import { chunksOf, write } from "../write.ts";
+import { chunksOf } from "../write.ts";
 import { setAside } from "./replaced.ts";
 import { Changes, changesFor } from "./retold.ts";
 import { spansOf } from "./spans.ts";
@@ -23,10 +23,10 @@ async function load(
   backend: Backend,
   trx: Database,
   revision: Revision,
-  rows: AsyncIterable<VisitRow[]>,
+  { rows, areFirst }: Incoming,
   retold: ImportSource["retold"],
 ) {
-  if (!(await trx.selectFrom("visits").select("seq").limit(1).executeTakeFirst())) {
+  if (areFirst) {
     return { changes: new Changes(), written: await backend.loadVisits(trx, rows) };
   }
   const changes = await changesFor(stagedByUser(backend, trx, rows, revision.visits), retold);
@@ -34,15 +34,14 @@ async function load(
   return { changes, written: await unstage(backend, trx, revision.visits, changes) };
 }
 
-export function importVisits(backend: Backend, batches: Batches, source: ImportSource): Promise<Imported> {
+export async function importVisits(backend: Backend, batches: Batches, source: ImportSource): Promise<Imported> {
   const { files, zone, places = [], retold, madeMs = Date.now() } = source;
-  return write(backend.db, async (trx, revision) => {
+  const users = new Set<string>();
+  const noted = zone === undefined ? batches : noting(users, batches);
+  const { result } = await writeVisits(backend, noted, async (trx, revision, given) => {
     const id = ++revision.imports;
     const after = revision.visits;
-    const users = new Set<string>();
-    const given = await numbered(trx, zone === undefined ? batches : noting(users, batches), after);
-    const { changes, written } = await load(backend, trx, revision, given.rows, retold);
-    if (written > 0) revision.visits += given.count;
+    const { changes, written } = await load(backend, trx, revision, given, retold);
     if (await listPlaces(trx, places, id)) revision.places++;
     for (const chunk of chunksOf([...users])) {
       const rows = chunk.map((user) => ({ user_id: user, import_id: id, zone: zone! }));
@@ -54,13 +53,17 @@ export function importVisits(backend: Backend, batches: Batches, source: ImportS
     const imported = written - changes.joined.length;
     const counts = { imported, duplicates: given.count - imported - extended, replaced, extended };
     const record: ImportRecord = { id: String(id), made: formatInstant(madeMs), files, zone: zone ?? null, ...counts };
-    const [own, repeated] = [JSON.stringify([[after, revision.visits]]), JSON.stringify(spansOf(changes.repeated))];
+    const [own, repeated] = [
+      JSON.stringify(written > 0 ? [[after, after + given.count]] : []),
+      JSON.stringify(spansOf(changes.repeated)),
+    ];
     await trx
       .insertInto("imports")
       .values({ id, json: JSON.stringify(record), own, repeated })
       .execute();
-    return { id: record.id, ...counts, differing };
+    return { written, result: { id: record.id, ...counts, differing } };
   });
+  return result;
 }
 
 export async function selectImports(db: Database): Promise<ImportRecord[]> {
