@@ -12,6 +12,19 @@ type Embed = (text: string) => Promise<number[]>;
 /** Sentence models are trained on texts up to about this long, and the cost of attention grows with the square. */
 const MOST_TOKENS = 256;
 
+/** The runtime does one thing at a time. */
+const queue = new PQueue({ concurrency: 1 });
+
+/**
+ * As it starts, the runtime sets a global Worker, which it does not need on one thread. The ranker's library would take
+ * that for a browser's, and compile kernels that do not fit the memory it already has.
+ */
+async function withoutGlobalWorker<T>(start: () => Promise<T>): Promise<T> {
+  if ("Worker" in globalThis) return start();
+  Object.defineProperty(globalThis, "Worker", { configurable: true, get: () => undefined, set() {} });
+  return start().finally(() => Reflect.deleteProperty(globalThis, "Worker"));
+}
+
 const loadRuntime = () =>
   import("onnxruntime-web").catch((cause: unknown) => {
     const remedy = "Install it with: npm install onnxruntime-web";
@@ -24,7 +37,8 @@ async function load(folder: string, { InferenceSession, Tensor, env }: Awaited<R
   const readJson = async (paths: string[]) => JSON.parse(new TextDecoder().decode(await read(paths)));
   const tokenizer = new Tokenizer(await readJson(MODEL_FILES.tokenizer), await readJson(MODEL_FILES.config));
   env.wasm.numThreads = 1;
-  const session = await InferenceSession.create(await read(MODEL_FILES.weights));
+  const weights = await read(MODEL_FILES.weights);
+  const session = await queue.add(() => withoutGlobalWorker(() => InferenceSession.create(weights)));
 
   // Texts go one at a time: a quantised model scales by the whole batch, so a vector would depend on its neighbours.
   return async (text: string): Promise<number[]> => {
@@ -53,7 +67,6 @@ async function open(name: string, mayDownload: boolean): Promise<Embed> {
       cause,
     });
   });
-  const queue = new PQueue({ concurrency: 1 });
   // The workspace caches a vector for each user apart, and many users write the same words.
   const recent = new LRUCache<string, Promise<number[]>>({
     max: 10_000,

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { ModelClient } from "../../src/chat/client.ts";
+import { DEMO_QUERY, openDemo } from "../../src/workspace/demo.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { asking } from "../support/scripted-client.ts";
 
@@ -85,6 +86,14 @@ async function startHub(answer = (response, file) => response.writeHead(file ? 2
 
 const embed = (name, text, settings = {}, parts = {}) =>
   new ModelClient({ embeddingModel: `hf:${name}`, ...settings }, parts).embed(text, asking);
+
+test("the ranker works beside it", async () => {
+  const whither = await openDemo({ models: { embeddingModel: `hf:${modelFolder()}` } });
+  const { places } = await whither.predict(DEMO_QUERY);
+  await whither.close();
+  expect([places.length, "Worker" in globalThis]).toEqual([10, false]);
+  expect(await embed(modelFolder(), "gym")).toMatchObject({ value: [1, 0] });
+});
 
 test("a folder's model embeds with no server, key or budget, in every mode", async () => {
   const folder = modelFolder();
