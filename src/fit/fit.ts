@@ -10,7 +10,16 @@ import type { Stop } from "../domain/view.ts";
 import type { History } from "../history/history.ts";
 import { adaptNetworks } from "../ranker/adaptation.ts";
 import { type LessonTrial, likeliestLessonWeight } from "../ranker/lessons.ts";
-import { DEFAULT_TUNING, LOCAL_KIND, type LocalData, SIGNATURE, type Tuning } from "../ranker/local-model.ts";
+import {
+  DEFAULT_TUNING,
+  LOCAL_KIND,
+  type LocalData,
+  SHIPPED,
+  SIGNATURE,
+  STAY_SIGNATURE,
+  type Tuning,
+} from "../ranker/local-model.ts";
+import { fitStays, type StayFit } from "../ranker/stays/fit-stays.ts";
 import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
 import { WorkspaceData } from "../workspace/workspace-data.ts";
@@ -38,6 +47,8 @@ export interface FitReport extends Tuning {
   weights: "adapted" | "shipped";
   /** Mean negative log-likelihood of the held-out visits; null if there were too few. */
   loss: { shipped: number; adapted: number } | null;
+  /** The network that learns what the ends of stays mean; null where too few visits have one. */
+  stays: (Omit<StayFit, "weights"> & { kept: boolean }) | null;
   lessons: number;
   /** What the chat model's opinion is worth; null when none was tried. */
   blend: Awaited<ReturnType<typeof fitBlend>>;
@@ -78,8 +89,9 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
   if (reachMs === undefined) {
     throw new WhitherError("invalid-input", "There are no visits to fit on.", "Import some, or give a later --until.");
   }
-  const adaptation = await adaptNetworks(view, { fromScratch, random: seededRandom(seed), progress });
-  const { tail, networks, temperature, trainedOn, loss } = adaptation;
+  const random = seededRandom(seed);
+  const { tail, networks, temperature, trainedOn, loss } = await adaptNetworks(view, { fromScratch, random, progress });
+  const stays = await fitStays(view, networks ?? SHIPPED.networks, temperature, { random, progress });
 
   const draft: LocalData = { ...DEFAULT_TUNING, signature: SIGNATURE, networks };
   const rehearsal = new WorkspaceData(history, undefined, [
@@ -94,6 +106,7 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
   const blend = models ? await fitBlend(rehearsal, tail, { models, topology, progress }) : null;
 
   const data: LocalData = { ...draft, temperature, lessonWeight };
+  if (stays?.weights) data.stays = { signature: STAY_SIGNATURE, weights: stays.weights };
   const fitted: Fitted = { kind: LOCAL_KIND, reachMs, data: { ...data, blend } };
   // Which visits were replayed depends on where the data ends, so their lessons are known only from there on.
   const lessons = rehearsal.memory.all().map((lesson) => ({ ...lesson, knownAtMs: reachMs }));
@@ -103,6 +116,7 @@ export async function fitLocal(history: History, options: FitOptions = {}) {
     heldOut: tail.length,
     weights: networks ? "adapted" : "shipped",
     loss,
+    stays: stays && { kept: stays.weights !== null, moves: stays.moves, loss: stays.loss },
     temperature,
     lessonWeight,
     lessons: lessons.length,

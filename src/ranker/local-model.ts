@@ -12,6 +12,8 @@ import { INTENTION_SHAPE } from "./intention-model.ts";
 import { loadWeights, type Params, saveWeights, type Weights } from "./neural/tensors.ts";
 import { RANKER_SHAPE } from "./ranker.ts";
 import shipped from "./shipped-weights.json" with { type: "json" };
+import { STAY_FEATURE_NAMES } from "./stays/features.ts";
+import { STAY_SHAPE } from "./stays/stay-model.ts";
 
 export const LOCAL_KIND = "local";
 
@@ -32,9 +34,11 @@ export interface LocalData extends Tuning {
   signature: string;
   /** Null where the shipped networks validated better. */
   networks: Networks<Weights> | null;
+  /** The second stage, where visits have ends. None is shipped. */
+  stays?: { signature: string; weights: Weights };
 }
 
-export type LocalModel = Networks & Tuning;
+export type LocalModel = Networks & Tuning & { stays: Params | null };
 
 export const DEFAULT_TUNING: Tuning = { temperature: 1, lessonWeight: { activity: 0.05, location: 0.1 } };
 
@@ -48,6 +52,8 @@ export const SIGNATURE = createHash("sha256")
   .digest("hex")
   .slice(0, 16);
 
+export const STAY_SIGNATURE = JSON.stringify([STAY_SHAPE, STAY_FEATURE_NAMES]);
+
 export const SHIPPED: { signature: string; networks: Networks<Weights> } = shipped;
 
 export function loadNetworks({ intention, ranker }: Networks<Weights>): Networks {
@@ -59,6 +65,7 @@ export function saveNetworks({ intention, ranker }: Networks): Networks<Weights>
 }
 
 const loaded = new WeakMap<Networks<Weights>, Networks>();
+const loadedStays = new WeakMap<Weights, Params>();
 
 function usableData(fitted: Fitted | "too-late" | undefined): LocalData | undefined {
   const data = typeof fitted === "object" ? (fitted.data as LocalData) : undefined;
@@ -70,7 +77,9 @@ export function localModelOf(scene: Scene): LocalModel {
   const data = usableData(scene.fitted(LOCAL_KIND));
   const weights = data?.networks ?? SHIPPED.networks;
   const { temperature, lessonWeight } = data ?? DEFAULT_TUNING;
-  return { temperature, lessonWeight, ...getOrCreate(loaded, weights, loadNetworks) };
+  const stays =
+    data?.stays?.signature === STAY_SIGNATURE ? getOrCreate(loadedStays, data.stays.weights, loadWeights) : null;
+  return { temperature, lessonWeight, stays, ...getOrCreate(loaded, weights, loadNetworks) };
 }
 
 /** Says why a fitted model was passed over. */

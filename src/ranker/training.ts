@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { type Random, shuffled } from "../collections/random.ts";
 import type { Progress } from "../domain/fitted.ts";
-import type { Stop, View } from "../domain/view.ts";
+import type { Place, Stop, View } from "../domain/view.ts";
 import { HABIT_WINDOW } from "./evidence/habits.ts";
 import { evidenceOf, type QueryEvidence } from "./evidence/query-evidence.ts";
 import { walkBack } from "./evidence/snapshot.ts";
@@ -26,13 +26,14 @@ export interface TrainingCase {
 
 /** How a case is put. Training varies it, so that one set of weights serves every kind of query and topology. */
 export interface Framing {
-  timed: boolean;
+  /** With its time, or without: at the end of the visit before, or at its start. */
+  asked: "timed" | "leaving" | "staying";
   profiled: boolean;
   planned: boolean;
   wide: boolean;
 }
 
-export const USUAL_FRAMING: Framing = { timed: true, profiled: true, planned: true, wide: false };
+export const USUAL_FRAMING: Framing = { asked: "timed", profiled: true, planned: true, wide: false };
 
 /** Cases are shuffled in runs. Neighbours in time read the same parts of the history, which are then in the cache. */
 const RUN = 8;
@@ -41,18 +42,25 @@ const EXPLORED_SHARE = 0.6;
 const WEIGHT_DECAY = 0.08;
 const PEERS = peerOptionsSchema.parse({});
 
-function evidenceBefore({ view, stop }: TrainingCase, timed: boolean): QueryEvidence {
+function evidenceBefore({ view, stop }: TrainingCase, asked: Framing["asked"]): QueryEvidence {
+  const timed = asked === "timed";
   const { user, offsetMin } = stop;
-  const last = view.before(stop.atMs).visitsBy(user).at(-1);
+  const earlier = view.before(stop.atMs);
+  const last = earlier.visitsBy(user).at(-1);
   // With the time hidden, the view ends at the last visit: other people's later visits would give the time away.
-  const cutoffMs = timed || !last ? stop.atMs : last.atMs + 1;
+  const cutoffMs =
+    timed || !last ? stop.atMs : Math.max(last.atMs + 1, (asked === "leaving" && earlier.endOf(last)) || 0);
   const query = { user, atMs: timed ? stop.atMs : null, offsetMin, cutoffMs, recent: [], top: 1, onlyNew: false };
   return evidenceOf({ view: view.before(cutoffMs), query });
 }
 
 /** The questions that the agents would put to both networks for this case, with their answers. */
-export function examplesOf(item: TrainingCase, framing: Framing, intentionParams: Params): Networks<Example> {
-  const evidence = evidenceBefore(item, framing.timed);
+export function examplesOf(
+  item: TrainingCase,
+  framing: Framing,
+  intentionParams: Params,
+): Networks<Example> & { evidence: QueryEvidence; pool: Place[] } {
+  const evidence = evidenceBefore(item, framing.asked);
   const profile = framing.profiled ? buildProfile(evidence.now, PEERS) : null;
   const intention = poseIntention(evidence, profile);
   const expected = framing.planned ? weighIntention(intentionParams, intention) : undefined;
@@ -62,6 +70,8 @@ export function examplesOf(item: TrainingCase, framing: Framing, intentionParams
   const rowCount = 1 + POOL_SIZES[framing.wide ? "wide" : "usual"].total;
   const ranking = poseRanking(evidence, pool, { profile, expected, onlyNew }, rowCount);
   return {
+    evidence,
+    pool,
     // These cases were picked by their outcome, and would teach the intention network to expect too many new places.
     intention: { ...intention.choice, answer: onlyNew ? null : intentionOptionOf(intention, stop.place, evidence) },
     ranker: { ...ranking.choice, answer: optionOf(ranking, stop.place) },
@@ -102,7 +112,8 @@ export async function trainNetworks(start: Networks, given: readonly TrainingCas
     if (first === 0) order = shuffled(runs, random).flat();
     const wide = random() < 0.15;
     for (const item of order.slice(first, first + batchSize)) {
-      const framing = { timed: random() > 0.12, profiled: random() > 0.05, planned: random() > 0.08, wide };
+      const asked = random() > 0.12 ? "timed" : "staying";
+      const framing: Framing = { asked, profiled: random() > 0.05, planned: random() > 0.08, wide };
       const examples = examplesOf(item, framing, intention.params);
       batches.intention.add(examples.intention);
       batches.ranker.add(examples.ranker);

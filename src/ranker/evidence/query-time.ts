@@ -2,11 +2,19 @@ import type { Scene } from "../../domain/scene.ts";
 import { HOUR_MS, isWeekend, localDay, localHour, type Moment } from "../../domain/time.ts";
 import type { Stop, View } from "../../domain/view.ts";
 
-/** Where and when a question finds its user. Without a target time, the clock stands at their last visit. */
+/**
+ * Where and when a question finds its user. Without a target time, the clock stands one usual journey after they left
+ * their last place, or at the start of that visit if it has no known end.
+ */
 export interface QueryTime extends Moment {
   view: View;
   user: string;
+  /** Whether the clock is that of the next visit, as the query gave it or as it was estimated. */
   timed: boolean;
+  estimated: boolean;
+  /** When they left their last place. Null during a stay, and where visits have no ends. */
+  leftMs: number | null;
+  usualTravelMs: number;
   hour: number;
   day: number;
   weekend: boolean;
@@ -17,16 +25,35 @@ export interface QueryTime extends Moment {
   crowdMs: number;
 }
 
+const TRAVELS_READ = 100;
+
+/** The median time from the end of one of the user's stays to the next, up to two hours. Longer is a gap in the log. */
+function usualTravel(last: Stop | undefined, view: View): number {
+  const travels: number[] = [];
+  for (let stop = last; stop?.previous && travels.length < TRAVELS_READ; stop = stop.previous) {
+    const endMs = view.endOf(stop.previous);
+    if (endMs !== null) travels.push(Math.max(0, stop.atMs - endMs));
+    else if (last!.ordinal - stop.ordinal > travels.length + 3) break;
+  }
+  return Math.min(2 * HOUR_MS, travels.sort((a, b) => a - b)[travels.length >> 1] ?? HOUR_MS / 2);
+}
+
 export function queryTimeOf({ view, query }: Pick<Scene, "view" | "query">): QueryTime {
   const last = view.visitsBy(query.user).at(-1);
   const latest = view.visits().at(-1);
+  const leftMs = last ? view.endOf(last) : null;
+  const usualTravelMs = usualTravel(last, view);
+  const targetMs = query.atMs ?? (leftMs === null ? null : leftMs + usualTravelMs);
   const { atMs, offsetMin } =
-    query.atMs === null ? (last ?? latest ?? { atMs: 0, offsetMin: 0 }) : { ...query, atMs: query.atMs };
+    targetMs === null ? (last ?? latest ?? { atMs: 0, offsetMin: 0 }) : { ...query, atMs: targetMs };
   const day = localDay({ atMs, offsetMin });
   return {
     view,
     user: query.user,
-    timed: query.atMs !== null,
+    timed: targetMs !== null,
+    estimated: targetMs !== query.atMs,
+    leftMs,
+    usualTravelMs,
     atMs,
     offsetMin,
     hour: localHour({ atMs, offsetMin }),
