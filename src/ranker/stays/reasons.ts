@@ -1,7 +1,9 @@
 import { distanceKm } from "../../domain/geo.ts";
 import { labelOf } from "../../domain/prediction.ts";
+import { formatClock, HOUR_MS } from "../../domain/time.ts";
 import type { Place } from "../../domain/view.ts";
 import { counted, formatDistance } from "../../domain/wording.ts";
+import type { QueryTime } from "../evidence/query-time.ts";
 import type { Move, Moves } from "./moves.ts";
 
 /** "25 min", "8.5 h" or "3 days". */
@@ -46,4 +48,13 @@ export function stayReasonFrom({ present, past }: Moves, hasLeft: boolean): (pla
       ? `${formatDistance(km)} to cover in the ${formatHours(travelHours)} since leaving ${here}`
       : undefined;
   };
+}
+
+/** A sentence on the user's last stay, if it is known to have ended. */
+export function describeLastStay({ last, leftMs, atMs, estimated }: QueryTime): string[] {
+  if (!last || leftMs === null) return [];
+  const ago = estimated
+    ? `on ${formatClock({ ...last, atMs: leftMs })}`
+    : `${formatHours((atMs - leftMs) / HOUR_MS)} earlier`;
+  return [`They left ${labelOf(last.place)} ${ago}, after ${formatHours((leftMs - last.atMs) / HOUR_MS)} there.`];
 }
