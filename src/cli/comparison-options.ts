@@ -8,6 +8,7 @@ import { LAYOUTS, type Layout } from "../eval/tables.ts";
 import { checkOutput } from "../output/target.ts";
 import { writeOutput } from "../output/write.ts";
 import { printNote } from "./output.ts";
+import { describeTranscript } from "./transcript-view.ts";
 
 export interface ComparisonFlags {
   format?: Layout;
@@ -54,7 +55,11 @@ export async function compareFiles(paths: string[], flags: ComparisonFlags): Pro
   if (html !== undefined) {
     const { reportPage } = await import("../eval/report/page.ts");
     const inputs = [...paths, ...logs.flatMap(({ header }) => inputsOf(header))];
-    await writeOutput(html, reportPage(comparison, logs, paired), { kind: REPORT, inputs, overwrite });
+    const page = reportPage(comparison, logs, {
+      paired,
+      describeTranscript: (steps) => describeTranscript("run", steps),
+    });
+    await writeOutput(html, page, { kind: REPORT, inputs, overwrite });
     printNote(`Wrote ${html}. It lists users' visits, so share it as you would the data.`);
   }
   return comparison;

@@ -49,9 +49,7 @@ export function withEvalFlags(command: Command, { searches = false } = {}): Comm
 }
 
 export async function evalSettings(files: string[], flags: EvalFlags) {
-  const { onUnsent, ...given } = modelOptionsFrom(flags, await loadTopology(flags.topology));
-  // A sweep may change the topology, so the models that this one names are left for each run to add.
-  const models = { ...given, agentModels: flags.agentModel };
+  const { onUnsent, ...models } = modelOptionsFrom(flags, await loadTopology(flags.topology));
   const { protocol, split, topology, limit, time, history, memory, lessonLag } = flags;
   const { fit, fromScratch, trainOn, fitted, seed, transcripts } = flags;
   const scoring = { protocol, split, topology, limit, time, history, memory, lessonLag };

@@ -91,8 +91,11 @@ export async function evaluateTogether(
     const header = { ...run.header, hashes: { ...run.header.hashes, fitted } };
     if (begun && trained) refuseIfChanged(begun.path, differences(begun.header.hashes, header.hashes, ["hashes"]));
     // The log is replaced in one step, so a kill loses nothing and a line that one cut short is gone.
-    const log = out === undefined ? undefined : openGrowingOutput(out, jsonLines([header, ...lines]), output);
+    // Transcripts can outgrow a string, so their lines follow singly.
+    const [opening, later] = run.settings.transcripts ? [[], lines] : [lines, []];
+    const log = out === undefined ? undefined : openGrowingOutput(out, jsonLines([header, ...opening]), output);
     if (log) logs.push(log);
+    for (const line of later) log?.append(jsonLines([line]));
     return { run, header, training: trained?.training, earlier: begun?.lines ?? [], lines: [...lines], log };
   }
 

@@ -14,15 +14,16 @@ export type ModelAccess = Pick<Services, "models" | "connect">;
 /** A hand-wired graph's nodes may name models unseen, so its client is opened when the first does. */
 export async function modelsFor(
   { asksModel, models }: CheckedRun,
-  connect: Connect = openModels,
+  connect: Connect = connectModels,
 ): Promise<ModelAccess> {
   if (asksModel) return { models: await connect(models) };
   let late: ReturnType<Connect> | undefined;
   return {
+    // This gives no client, but it refuses an engine that needs one.
     models: await connectModels(models),
     async connect() {
-      late ??= connect(models);
-      return (await late) ?? openModels(models);
+      late ??= connect({ ...models, inTopology: true });
+      return (await late)!;
     },
   };
 }

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { dataOf, type TopologyData } from "../../graphs/outline.ts";
+import { dataOf, namesChatModel, type TopologyData } from "../../graphs/outline.ts";
 import type { ModelChoices } from "../chat/client.ts";
 import { namesModel } from "../chat/connect.ts";
 import { cacheKey } from "../chat/reply-cache.ts";
@@ -94,12 +94,12 @@ export async function checkRun(input: SettingsInput): Promise<CheckedRun> {
   const { topology: choice, models: names } = settle(input);
   const tracked = await loadTracked(choice);
   const { topology } = tracked;
-  const { models = {} } = input;
+  const models = { ...input.models, inTopology: namesChatModel(topology) || undefined };
   const { model = [], agentModels = {} } = names;
   const chatModels = [...new Set([model, Object.values(agentModels), modelsIn(topology)].flat())];
-  const asksModel = namesModel(models) || chatModels.length > 0;
+  const asksModel = namesModel(models);
   const lessonLag = input.lessonLag ?? (asksModel ? CHAT_LESSON_LAGS[models.engine ?? topology.engine] : undefined);
-  const settings = settle({ ...input, lessonLag, topology: holdsCode(choice) ? topology.name : choice });
+  const settings = settle({ ...input, models, lessonLag, topology: holdsCode(choice) ? topology.name : choice });
   const code = [...tracked.code, ...(holdsCode(models) ? [unseenCode()] : [])];
   return { ...tracked, code, settings, models, chatModels, asksModel };
 }

@@ -57,21 +57,9 @@ export function isSequential({ settings, topology }: CheckedRun): boolean {
 }
 
 /** Runs with the same key are asked the same questions, of the same models, and so can be scored together. */
-export function groupKeyOf({ settings, models: given, asksModel, code }: CheckedRun): string {
+export function groupKeyOf({ settings, models: given, code }: CheckedRun): string {
   const { files, reading, protocol, split, limit, seed, time, history, models } = settings;
-  return hashOf([
-    files,
-    reading,
-    protocol,
-    split,
-    limit,
-    seed,
-    time,
-    history,
-    models,
-    asksModel,
-    holdsCode(given) && code,
-  ]);
+  return hashOf([files, reading, protocol, split, limit, seed, time, history, models, holdsCode(given) && code]);
 }
 
 const histories = new WeakMap<Study, History>();

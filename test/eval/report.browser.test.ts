@@ -3,6 +3,8 @@ import { afterAll, expect, test } from "vitest";
 import { compareFiles } from "../../src/cli/comparison-options.ts";
 import { formatCount } from "../../src/domain/wording.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
+import { search } from "../../src/eval/search/search.ts";
+import { dimensionOf } from "../../src/eval/sweep/vary.ts";
 import { launchBrowser } from "../support/browser.ts";
 import { scratchPaths } from "../support/scratch.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
@@ -85,13 +87,13 @@ test("on a phone nothing is wider than the screen, and the plots' text keeps its
   expect((await page.locator("[aria-label='x-axis label'] text").first().boundingBox())!.height).toBeGreaterThan(11);
 });
 
-test("a chat model's tokens, cost and fallbacks are those that its server saw", async () => {
+test("a chat model's tokens, cost, fallbacks and transcripts are those that its server saw", async () => {
   const answer = scriptedModel();
   const server = await startScriptedServer((request) => (request.index === 0 ? "no" : answer(request)));
   const prices = { scripted: { input: 100, output: 100 } };
   const models = { model: "scripted", baseUrl: server.url, repairs: 0, streamTokens: false, prices };
   const settings = { files, topology: "zhmf", fit: false, limit: 10, memory: "off" };
-  await evaluate({ ...settings, models }, { out: path("chat") }).finally(() => server.close());
+  await evaluate({ ...settings, models, transcripts: true }, { out: path("chat") }).finally(() => server.close());
   await evaluate(settings, { out: path("local") });
 
   const { page } = await opened([path("local"), path("chat")]);
@@ -103,4 +105,24 @@ test("a chat model's tokens, cost and fallbacks are those that its server saw", 
   ]);
   const cost = page.getByRole("img", { name: "Cost against accuracy" });
   expect(await cost.locator("title").last().textContent()).toContain(`at ${(tokens / 10).toFixed(1)} tokens a case`);
+
+  await page.getByLabel("Show").selectOption("all cases");
+  expect(await page.locator("#cases td:nth-child(4) details").count()).toBe(0);
+  for (const summary of await page.locator("#cases td:nth-child(5) summary").all()) await summary.click();
+  const transcripts = await page.locator("#cases pre").allInnerTexts();
+  expect(transcripts.filter((text) => text.includes("fell back"))).toHaveLength(1);
+  expect(transcripts.join().match(/prompt "\w+" to scripted/g)).toHaveLength(server.requests.length);
+  expect(await page.locator("#injected").count()).toBe(0);
+});
+
+test("a search's report gives its verdict, and marks the frontier of accuracy against cost", async () => {
+  const twice = { name: MARKUP, steps: ["popular", "time-aware"], fit: false };
+  const dimension = [...dimensionOf("topology=nearest"), { name: MARKUP, topology: twice }];
+  const found = await search({ files, topology: "nearest" }, [dimension], { out: path("found"), jobs: 1 });
+  const page = await browser.newPage();
+  await page.goto(pathToFileURL(found.report).href);
+  expect(await page.locator(".verdict").textContent()).toContain(MARKUP);
+  const frontier = page.getByRole("img", { name: "Accuracy against cost" }).locator("[aria-label=line] path");
+  expect(await frontier.getAttribute("d")).toMatch(/^M[\d.,]+L[\d.,]+$/);
+  expect(await page.locator("#injected").count()).toBe(0);
 });

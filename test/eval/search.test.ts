@@ -133,6 +133,20 @@ describe("with a chat model", async () => {
     expect(server.tokens).toBe(2 * tokens);
   });
 
+  test("it varies a step's threshold and model, and prices each candidate", async () => {
+    const steps = ["markov", { id: "ask", agent: "analyst", when: { confidence: { below: 1 } } }];
+    const prices = { small: { input: 1, output: 1 }, large: { input: 10, output: 10 } };
+    const priced = {
+      limit: 20,
+      topology: { name: "gate", steps, fit: false },
+      models: { baseUrl: server.url, prices },
+    };
+    const vary = ["steps.ask.when.confidence.below=0,1", "steps.ask.options.model=small,large"];
+    const { race, costUnit } = await found("priced", vary, priced, { predictions: 200 });
+    const perMillion = race.map(({ cost }) => cost.usd && Math.round((cost.usd / cost.tokens) * 1e6));
+    expect([costUnit, perMillion]).toEqual(["usd", [0, 0, 0, 1, 10]]);
+  });
+
   test("a cap on tokens gives the best within it, and one on dollars needs prices", async () => {
     const result = await found("capped", ["topology=time-aware"], base, { caps: { tokens: 10 } });
     expect(result).toMatchObject({ best: { name: "time-aware" }, costUnit: "tokens" });

@@ -1,6 +1,7 @@
 import { html, raw } from "hono/html";
 import { getOrCreate } from "../../collections/tally.ts";
 import { formatInstant, localDay, MINUTE_MS, WEEKDAYS, weekdayOf } from "../../domain/time.ts";
+import type { Transcript } from "../../domain/transcript.ts";
 import type { CaseLine } from "../case-line.ts";
 import { DEPTH } from "../cases.ts";
 import { missCause } from "../metrics.ts";
@@ -24,8 +25,28 @@ function localTimeOf({ at, offsetMin }: CaseLine): string {
   return `${weekday} ${toMinute(formatInstant(atMs + offsetMin * MINUTE_MS))} local`;
 }
 
+export type TranscriptText = (transcript: Transcript) => string;
+
+/** More would make a page that a browser cannot open. */
+const MOST_TRANSCRIPT_CHARACTERS = 50_000_000;
+
+/** By run and case, for as many of the first cases as a page has room for. */
+function transcriptsOf(logs: RunLog[], describe: TranscriptText) {
+  const transcripts: (string | undefined)[][] = logs.map(() => []);
+  let room = MOST_TRANSCRIPT_CHARACTERS;
+  for (let at = 0; at < logs[0]!.lines.length && room > 0; at++) {
+    for (const [run, { lines }] of logs.entries()) {
+      const { transcript } = lines[at]!;
+      if (!transcript) continue;
+      transcripts[run]![at] = describe(transcript);
+      room -= transcripts[run]![at]!.length;
+    }
+  }
+  return { transcripts, isCut: room <= 0 };
+}
+
 /** Texts repeat from case to case, so the page holds each once and refers to it by position. */
-function dataOf(names: string[], logs: RunLog[]): string {
+function dataOf(names: string[], logs: RunLog[], transcripts: (string | undefined)[][]): string {
   const texts = new Map<string, number>();
   const refer = (text: string | null | undefined) => getOrCreate(texts, text ?? "", () => texts.size);
   const cases = logs[0]!.lines.map((line) => {
@@ -41,16 +62,18 @@ function dataOf(names: string[], logs: RunLog[]): string {
       percents: line.labels.places.map((_, at) => Math.round(line.places[at]!.probability * 100)),
     })),
   );
-  return JSON.stringify({ texts: [...texts.keys()], names, cases, answers }).replaceAll("<", "\\u003c");
+  return JSON.stringify({ texts: [...texts.keys()], names, cases, answers, transcripts }).replaceAll("<", "\\u003c");
 }
 
 /** The script words the filters and the runs' columns, since they hold the names of the runs chosen. */
-export function caseBrowser(names: string[], logs: RunLog[]): Markup {
+export function caseBrowser(names: string[], logs: RunLog[], describe: TranscriptText): Markup {
+  const { transcripts, isCut } = transcriptsOf(logs, describe);
   const isPair = logs.length > 1;
   const options = (chosen: number) =>
     names.map((name, run) => html`<option value="${run}" ${run === chosen && "selected"}>${name}</option>`);
   const filters = [...(isPair ? ["differ", "first", "second"] : []), "all", "misses"];
   return html`<h2>Cases</h2>${glossary(LABELS)}
+    ${isCut && html`<p>The later cases' transcripts did not fit this page. The run logs hold them all.</p>`}
     <form id="filter">
       <label>Run <select name="first">${options(0)}</select></label>
       ${isPair && html`<label>Against <select name="second">${options(1)}</select></label>`}
@@ -63,5 +86,5 @@ export function caseBrowser(names: string[], logs: RunLog[]): Markup {
       <tbody id="cases"></tbody>
     </table>
     <button id="more" type="button">Show more</button>
-    <script id="cases-data" type="application/json">${raw(dataOf(names, logs))}</script>`;
+    <script id="cases-data" type="application/json">${raw(dataOf(names, logs, transcripts))}</script>`;
 }

@@ -1,6 +1,6 @@
 /** Runs in the page, over the data of case-browser.ts. It writes with textContent alone, so no name can become markup. */
 export const CASE_SCRIPT = `
-const { texts, names, cases, answers } = JSON.parse(document.getElementById("cases-data").textContent);
+const { texts, names, cases, answers, transcripts } = JSON.parse(document.getElementById("cases-data").textContent);
 const [form, body, count, more] = ["filter", "cases", "count", "more"].map((id) => document.getElementById(id));
 const { first, second, show, search } = form.elements;
 const titles = [...document.querySelectorAll(".cases th")];
@@ -21,13 +21,17 @@ function add(parent, tag, text = "", className = "") {
 // A place with no name is labelled by its id, of which the ends are enough to tell it from the others.
 const shortened = (label) => texts[label].replace(/(?<=\\b[\\da-f]{6})[\\da-f]{10,}(?=[\\da-f]{4}$)/, "…");
 
-function addAnswer(row, { rank, cause, places, percents }) {
+function addAnswer(row, { rank, cause, places, percents }, transcript) {
   const cell = add(row, "td");
   add(cell, "b", rank === 1 ? "right" : (rank ? "rank " + rank : "not listed") + ", " + texts[cause], rank === 1 ? "hit" : "miss");
   const list = add(cell, "ol");
   for (const [at, label] of places.entries()) {
     add(add(list, "li", shortened(label) + " ", rank === at + 1 ? "hit" : ""), "small", percents[at] + "%");
   }
+  if (!transcript) return;
+  const details = add(cell, "details");
+  add(details, "summary", "Transcript");
+  add(details, "pre", transcript);
 }
 
 const folded = (text) => text.normalize("NFD").replace(/\\p{M}/gu, "").toLowerCase();
@@ -56,7 +60,7 @@ function draw() {
     if (texts[note]) add(when, "q", texts[note]);
     add(row, "td", shortened(previous));
     add(add(row, "td", shortened(actual)), "div", texts[kind], "quiet");
-    for (const run of runs) addAnswer(row, answers[run][at]);
+    for (const run of runs) addAnswer(row, answers[run][at], transcripts[run][at]);
     for (const [column, cell] of [...row.cells].entries()) cell.dataset.title = titles[column].textContent;
   }
 }

@@ -44,6 +44,7 @@ dt { white-space: nowrap; }
 dd { margin: 0; }
 .cases { table-layout: fixed; }
 .cases th:nth-child(n + 4) { width: 25%; }
+.cases pre { max-height: 70vh; overflow: auto; background: #f5f7f9; padding: 6px; }
 ol { margin: 0; padding-left: 20px; }
 .hit { color: #00734f; }
 .miss { color: #a8430a; font-weight: 400; }

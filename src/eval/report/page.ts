@@ -6,7 +6,7 @@ import { formatDollars, formatRate } from "../describe.ts";
 import { type Group, type Metric, MISS_CAUSES } from "../metrics.ts";
 import type { RunLog, Summary } from "../run-log.ts";
 import { formatScore } from "../tables.ts";
-import { caseBrowser } from "./case-browser.ts";
+import { caseBrowser, type TranscriptText } from "./case-browser.ts";
 import { CASE_SCRIPT } from "./case-script.ts";
 import { badge, glossary, type Markup, pageOf, tableOf } from "./layout.ts";
 import { plotsOf } from "./plots.ts";
@@ -82,8 +82,14 @@ function breakdowns(comparison: Comparison): Markup[] {
   ];
 }
 
-/** `paired` are the metrics whose differences are shown and plotted. */
-export function reportPage(comparison: Comparison, whole: RunLog[], paired: Metric[] = PAIRED): string {
+interface ReportOptions {
+  /** The metrics whose differences are shown and plotted. */
+  paired?: Metric[] | undefined;
+  describeTranscript: TranscriptText;
+}
+
+export function reportPage(comparison: Comparison, whole: RunLog[], options: ReportOptions): string {
+  const { paired = PAIRED, describeTranscript } = options;
   const logs = comparable(whole, comparison.group);
   const names = comparison.runs.map(({ name }) => name);
   const remarks = comparison.runs.flatMap(({ name, summary }) =>
@@ -100,7 +106,7 @@ export function reportPage(comparison: Comparison, whole: RunLog[], paired: Metr
     <div class="plots">${plotsOf(comparison, logs, paired)}</div>
     ${comparison.runs.some(({ summary }) => summary.model !== null || summary.tokens > 0) && chatModels(comparison)}
     ${breakdowns(comparison)}
-    ${caseBrowser(names, logs)}
+    ${caseBrowser(names, logs, describeTranscript)}
     <h2>How each run was made</h2>${headers}`;
   return pageOf(captionOf(comparison), body, CASE_SCRIPT);
 }
