@@ -3,6 +3,7 @@ import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { PromptDefinition } from "../prompts/define.ts";
 import type { Asking, ModelClient } from "../src/chat/client.ts";
 import { type ChatModel, modelName } from "../src/chat/model.ts";
+import { getOrCreate } from "../src/collections/tally.ts";
 import type { Step, StepName } from "../src/domain/decisions.ts";
 import type { Emit } from "../src/domain/trace.ts";
 import type { StepSettings } from "./settings.ts";
@@ -35,6 +36,8 @@ interface Caller extends Partial<Pick<StepSettings, "prompts" | "sampling">> {
   config?: RunnableConfig | undefined;
   mentions?: Mentions | undefined;
 }
+
+const termVectors = new WeakMap<ModelClient, Map<string, number[]>>();
 
 /** One agent's access to the models for one turn. It notes what happened, for the step's record. */
 export class AgentChat {
@@ -92,10 +95,12 @@ export class AgentChat {
   }
 
   /** Vectors of length 1 for all the texts, or undefined when keyless vectors must do. */
-  async embed(texts: { text: string; about?: string }[]): Promise<number[][] | undefined> {
+  async embed(texts: { text: string; about?: string | null }[]): Promise<number[][] | undefined> {
     if (!this.embeddingModel) return undefined;
     const answers = await Promise.all(
-      texts.map(({ text, about }) => this.#client.embed(text, this.#asking([about ?? this.#caller.user]))),
+      texts.map(({ text, about = this.#caller.user }) =>
+        this.#client.embed(text, this.#asking(about === null ? [] : [about])),
+      ),
     );
     const vectors = answers.flatMap((answer) => ("value" in answer ? [answer.value] : []));
     const sizes = new Set(vectors.map(({ length }) => length));
@@ -103,6 +108,26 @@ export class AgentChat {
     if (!fault) return vectors;
     this.mended(`keyless vectors stood in for embeddings: ${fault}`);
     return undefined;
+  }
+
+  /** The same for terms that are nobody's data and come up in every query. Each is the mean of its texts' vectors. */
+  async embedTerms(terms: string[], textsFor: (term: string) => string[]): Promise<number[][] | undefined> {
+    const known = getOrCreate(termVectors, this.#client, () => new Map());
+    const learn = async (term: string) => {
+      const vectors = await this.embed(textsFor(term).map((text) => ({ text, about: null })));
+      if (!vectors) return;
+      const sum = vectors.reduce((total, vector) => total.map((value, at) => value + vector[at]!));
+      const length = Math.hypot(...sum);
+      known.set(
+        term,
+        sum.map((value) => value / length),
+      );
+    };
+    // One at a time at first, so that a model that is failing is not asked hundreds of times.
+    const [first, ...rest] = terms.filter((term) => !known.has(term));
+    if (first !== undefined) await learn(first);
+    if (first !== undefined && known.has(first)) await Promise.all(rest.map(learn));
+    return terms.every((term) => known.has(term)) ? terms.map((term) => known.get(term)!) : undefined;
   }
 
   /** Notes something that was put right at home, short of a fallback. */

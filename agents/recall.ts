@@ -3,9 +3,10 @@ import { embedderName } from "../memory/reflective-memory.ts";
 import { describeSituation } from "../prompts/zhmf.ts";
 import type { RecalledLesson } from "../src/domain/decisions.ts";
 import type { Lesson, LessonQuery } from "../src/domain/lesson.ts";
+import { wordVector } from "../src/notes/words.ts";
 import { queryTimeOf } from "../src/ranker/evidence/query-time.ts";
 import { MIN_SIMILARITY, situationKey } from "../src/ranker/lessons.ts";
-import type { Turn } from "./agent.ts";
+import type { Board, Turn } from "./agent.ts";
 import { occasionOf } from "./prompt-evidence.ts";
 import { TRIP_CONTEXT } from "./zhmf/similar-trips.ts";
 
@@ -17,6 +18,13 @@ export const memoryOptions = z
 export type WithMemory = { memory: z.output<typeof memoryOptions> };
 
 type Key = Pick<LessonQuery, "embedder" | "vector">;
+
+/** A note in the embedding model's space; else in the keyless one. */
+export async function noteKey(text: string, chat: Turn["chat"]): Promise<Key & { isModel: boolean }> {
+  const [vector] = (await chat?.embed([{ text }])) ?? [];
+  if (vector) return { embedder: embedderName(chat!.embeddingModel!), vector, isModel: true };
+  return { embedder: "words", vector: wordVector(text), isModel: false };
+}
 
 /** The situation, followed by any `reflection` on it, in the embedding model's space; else in the keyless one. */
 export async function memoryKey(
@@ -33,13 +41,13 @@ export async function memoryKey(
   return situationKey(queryTimeOf(scene), level);
 }
 
-/** The lessons from the situations most like this one (ZHMF eq. 4). */
+/** The lessons from the situations most like this one (ZHMF eq. 4). A note is a better guide than those, and replaces them. */
 export async function recallLessons(
   level: Lesson["level"],
-  turn: Turn<unknown, WithMemory>,
+  turn: Turn<Board<"intent">, WithMemory>,
 ): Promise<RecalledLesson[]> {
   const count = turn.options.memory.lessons;
-  if (count === 0) return [];
+  if (count === 0 || turn.board.intent?.note) return [];
   const key = await memoryKey(level, turn);
   const lessons = turn.scene.recall({ level, count, ...key });
   // The floor was chosen for the keyless vectors. Embedding models each have a scale of their own.

@@ -27,7 +27,9 @@ const index = new LessonIndex();
 for (let at = 0; at < count; at++) index.add({ knownAtMs: at, vector: situation() } as Lesson);
 const [, buildMs] = timed(() => index.search(situation(), recalled, Infinity));
 const vectors = Array.from({ length: queries }, situation);
-const [exact, scanMs] = timed(() => vectors.map((vector) => best(index.lessons, recalled, (one) => cosine(vector, one.vector))));
+const [exact, scanMs] = timed(() =>
+  vectors.map((vector) => best(index.lessons, recalled, (one) => cosine(vector, one.vector))),
+);
 const [found, searchMs] = timed(() => vectors.map((vector) => index.search(vector, recalled, Infinity)));
 const agreed = found.flatMap((matches, at) => matches.filter(({ lesson }) => exact[at]!.includes(lesson))).length;
 console.log(

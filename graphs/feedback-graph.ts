@@ -3,7 +3,7 @@ import { z } from "zod";
 import { executeLearning, namesOf, type Services } from "../agents/executor.ts";
 import { type Settings, settingsOf } from "../agents/settings.ts";
 import { picked } from "../src/collections/records.ts";
-import { stepSchema } from "../src/domain/decisions.ts";
+import { recalledLessonSchema, stepSchema } from "../src/domain/decisions.ts";
 import type { Lesson } from "../src/domain/lesson.ts";
 import { type Prediction, predictionSchema } from "../src/domain/prediction.ts";
 import type { Query, QueryInput } from "../src/domain/query.ts";
@@ -17,7 +17,7 @@ export const observationSchema = z.object({
   recorded: z.boolean().describe("False if the workspace already held this visit."),
   rank: z.int().nullable().describe("Where the prediction had listed the place: 1 is a hit, null not at all."),
   prediction: predictionSchema.describe("The prediction that was judged."),
-  lessons: z.array(z.object({ id: z.string(), level: z.enum(["activity", "location"]), text: z.string() })),
+  lessons: z.array(z.object({ id: z.string(), level: recalledLessonSchema.shape.level, text: z.string() })),
   steps: z.array(stepSchema).describe("Which engine wrote the lessons."),
 });
 export type Observation = z.infer<typeof observationSchema>;

@@ -60,10 +60,15 @@ export function report(
     plan: board.plan?.categories.slice(0, CATEGORIES_SHOWN) ?? [],
     places,
     elsewhereProbability: leftOver(places),
-    lessons: [...(board.plan?.lessons ?? []), ...(board.ranking?.lessons ?? [])],
+    lessons: [
+      ...(board.intent?.note?.lessons ?? []),
+      ...(board.plan?.lessons ?? []),
+      ...(board.ranking?.lessons ?? []),
+    ],
     steps: run.steps,
     notices: [
       ...(board.ranking ? [] : ["Every step that ranks places was skipped."]),
+      ...(query.note && !board.intent?.note ? ["No agent read the note."] : []),
       ...noticesFor(scene, historyLength),
       ...new Set(run.steps.flatMap(({ notice }) => notice ?? [])),
     ],

@@ -9,7 +9,7 @@ import { writeOutputFolder } from "../src/output/write.ts";
 
 /** Activity lessons stay anonymous and undated outside the workspace too. */
 function documentOf({ text, level, predicted, actual, surprise, embedder, user, atMs }: Lesson) {
-  const owner = level === "location" && { user, at: formatInstant(atMs) };
+  const owner = level !== "activity" && { user, at: formatInstant(atMs) };
   return { pageContent: text, metadata: { level, predicted, actual, surprise, embedder, ...owner } };
 }
 

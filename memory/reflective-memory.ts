@@ -3,9 +3,9 @@ import type { RecalledLesson } from "../src/domain/decisions.ts";
 import type { Lesson, LessonQuery, Recall } from "../src/domain/lesson.ts";
 import { LessonIndex } from "./lesson-index.ts";
 
-/** Activity lessons share an index; location lessons have one for each user. Vector spaces never mix. */
+/** Activity lessons share an index; the others have one for each user. Vector spaces never mix. */
 function indexName({ level, embedder, vector }: Omit<LessonQuery, "count">, user: string): string {
-  return JSON.stringify([level, embedder, vector.length, level === "location" ? user : null]);
+  return JSON.stringify([level, embedder, vector.length, level === "activity" ? null : user]);
 }
 
 /** The name of an embedding model's vector space. The prefix keeps it apart from the keyless ones. */
@@ -44,8 +44,9 @@ export class ReflectiveMemory {
     return (query) => {
       const index = query.count > 0 ? this.#indexes.get(indexName(query, user)) : undefined;
       return (index?.search(query.vector, query.count, cutoffMs) ?? []).map(({ lesson, similarity }) => {
-        const { level, predicted, actual, surprise, text } = lesson;
-        const recalled = { level, predicted, actual, surprise, similarity, text };
+        const { id, level, predicted, actual, surprise, text, note } = lesson;
+        const own = level !== "activity" && { id, ...(note && { note }) };
+        const recalled = { ...own, level, predicted, actual, surprise, similarity, text };
         authors.set(recalled, lesson.user);
         return recalled;
       });

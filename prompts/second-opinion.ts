@@ -11,6 +11,7 @@ import {
   listLines,
   type Occasion,
   quote,
+  quoteProse,
 } from "./wording.ts";
 
 /** What the history holds on one candidate. */
@@ -37,6 +38,7 @@ export interface SecondOpinionEvidence extends Occasion {
   candidates: Map<Place, CandidateRecord>;
   shown: (typeof SHOWN)[number];
   recent: Stop[];
+  note: string | undefined;
   /** What other selectors have answered. */
   answers: { voter: string; opinions: Opinion[] }[];
 }
@@ -99,6 +101,7 @@ export const secondOpinionPrompt = definePrompt<SecondOpinionEvidence, Opinion[]
         ),
     ],
     time: ["Time of the next visit", describeOccasion],
+    note: ["Their note on it", ({ note }) => note && quoteProse(note)],
   },
   reply(evidence) {
     const places = placesOf(evidence);

@@ -8,7 +8,7 @@ const LAYERS = [
   ["src/collections/", "src/runtime/", "src/domain/"],
   ["src/tracing/", "src/output/"],
   ["src/history/", "src/store/", "src/import/", "src/export/", "src/datasets/"],
-  ["src/ranker/", "src/sid/", "src/chat/", "memory/", "prompts/"],
+  ["src/ranker/", "src/notes/", "src/sid/", "src/chat/", "memory/", "prompts/"],
   ["agents/"],
   ["graphs/"],
   ["src/workspace/", "src/fit/", "src/forecast/"],
@@ -18,7 +18,7 @@ const LAYERS = [
 ];
 
 /** What decides a prediction can reach stored data only through the view that it is given. */
-const SEALED = ["agents/", "graphs/", "prompts/", "src/ranker/", "src/sid/"];
+const SEALED = ["agents/", "graphs/", "prompts/", "src/ranker/", "src/notes/", "src/sid/"];
 const WAYS_ROUND = ["src/history/", "src/store/", "src/import/", "src/export/", "src/datasets/", "node:fs", "fs"];
 
 const isUnder = (path: string, prefixes: string[]) =>

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { activityPrompt } from "../../prompts/zhmf.ts";
 import type { Plan } from "../../src/domain/decisions.ts";
+import { candidatesFor } from "../../src/notes/candidates.ts";
 import { evidenceOf } from "../../src/ranker/evidence/query-evidence.ts";
 import { localModelOf } from "../../src/ranker/local-model.ts";
 import { correctPlan, usualExpectation } from "../../src/ranker/plan.ts";
-import { buildPool } from "../../src/ranker/pool.ts";
+import { buildPool, POOL_SIZES } from "../../src/ranker/pool.ts";
 import { kinshipOf } from "../../src/sid/kinship.ts";
 import { sidUseSchema } from "../../src/sid/options.ts";
 import { type Board, defineAgent, type Turn } from "../agent.ts";
@@ -24,16 +25,19 @@ async function planLocally(turn: PlannerTurn): Promise<Plan> {
   return { categories: correctPlan(categories, lessons, weight, options.planner.categories), lessons };
 }
 
-/** The plan, and the places that could serve it. A critique widens the search, or directs it. */
-function withCandidates(plan: Plan, { scene, board: { profile, critique }, options }: PlannerTurn) {
+/** The plan, and the places that could serve it. A note adds what it calls for, and a critique widens the search, or directs it. */
+function withCandidates(plan: Plan, { scene, board: { profile, intent, critique }, options }: PlannerTurn) {
   const { onlyNew } = scene.query;
+  const wide = onlyNew || (critique?.widePool ?? false);
+  const noted = intent?.note ? candidatesFor(intent.note, scene, wide) : [];
+  const kin = (options.sid.neighbours && kinshipOf(scene)?.neighbours) || [];
   const pool = buildPool(evidenceOf(scene), {
     profile,
     categories: plan.categories,
     onlyNew,
-    wide: onlyNew || (critique?.widePool ?? false),
+    wide,
     focus: critique?.focus,
-    include: options.sid.neighbours ? kinshipOf(scene)?.neighbours : undefined,
+    include: [...noted.slice(0, POOL_SIZES[wide ? "wide" : "usual"].total / 2), ...kin],
   });
   const search = { found: pool.length, critiques: critique?.attempts ?? 0 };
   return { plan: { ...plan, search }, candidates: pool.map(({ id }) => id) };

@@ -44,6 +44,7 @@ export async function blendOpinion(ranking: Ranking, { scene, chat }: WithChat<T
     ...occasionOf(scene, 0),
     candidates: new Map(candidates.map((place) => [place, recordOf(place, scene)])),
     shown,
+    note: scene.query.note,
     recent: trail.last(RECENT_VISITS),
     answers: ballots.map(({ voter, places }) => ({ voter, opinions: withPlaces(scene, places) })),
   };

@@ -3,6 +3,7 @@ import { type Action, critiquePrompt } from "../../prompts/critique.ts";
 import { activityLessonPrompt, locationLessonPrompt } from "../../prompts/zhmf.ts";
 import type { Critique, Ranking } from "../../src/domain/decisions.ts";
 import { formatPercent } from "../../src/domain/wording.ts";
+import { calledCategories, fitsNote } from "../../src/notes/reading.ts";
 import { POOL_SIZES } from "../../src/ranker/pool.ts";
 import { type Board, defineAgent, type Turn } from "../agent.ts";
 import { modelSays, occasionOf, possiblePeers, withPlaces } from "../prompt-evidence.ts";
@@ -35,21 +36,39 @@ interface Review {
   maySearch: boolean;
 }
 
-/** The better attempt meets more of the plan, and failing that leaves less probability unplaced. */
-function isBetter(attempt: Ranking, other: Ranking): boolean {
-  return (attempt.unmet.length - other.unmet.length || attempt.outsidePool - other.outsidePool) < 0;
+/** The category that the note calls for, if none of a ranking's leaders fits the note. */
+function missingFrom({ places }: Ranking, { scene, board }: ReflectorTurn): string | undefined {
+  const note = board.intent?.note;
+  const leaders = withPlaces(scene, places.slice(0, SHOWN));
+  return !note || leaders.some(({ place }) => fitsNote(note, place)) ? undefined : calledCategories(note)[0];
 }
 
-function review({ board: { plan, candidates, ranking, critique }, options }: ReflectorTurn): Review {
+/** The better attempt fits the note, or meets more of the plan, or failing that leaves less probability unplaced. */
+function isBetter(attempt: Ranking, other: Ranking, turn: ReflectorTurn): boolean {
+  const faults = (ranking: Ranking) =>
+    (missingFrom(ranking, turn) ? 100 : 0) + ranking.unmet.length + ranking.outsidePool;
+  return faults(attempt) < faults(other);
+}
+
+function review(turn: ReflectorTurn): Review {
+  const { plan, candidates, ranking, critique } = turn.board;
   const attempts = (critique?.attempts ?? 0) + 1;
-  const best = critique?.best && !isBetter(ranking, critique.best) ? critique.best : ranking;
+  const best = critique?.best && !isBetter(ranking, critique.best, turn) ? critique.best : ranking;
   const isChosen = plan?.search !== undefined && plan.search.found !== candidates?.length;
-  return { attempts, best, maySearch: attempts <= options.critique.retries && !isChosen };
+  return { attempts, best, maySearch: attempts <= turn.options.critique.retries && !isChosen };
 }
 
 /** A search for candidates that could improve the ranking and has not been tried. */
-function remedyFor({ board: { ranking, critique }, options, scene }: ReflectorTurn): Remedy | undefined {
+function remedyFor(turn: ReflectorTurn): Remedy | undefined {
+  const {
+    board: { ranking, critique },
+    options,
+    scene,
+  } = turn;
   const { widePool = false, focus = null } = critique ?? {};
+  const missing = widePool ? undefined : missingFrom(ranking, turn);
+  if (missing)
+    return { reason: `None of the leaders fits the note, which calls for ${missing}.`, widePool: true, focus: missing };
   const unmet = ranking.unmet.find((category) => category !== focus);
   if (unmet) return { reason: `The pool holds no place for the planned ${unmet}.`, widePool: true, focus: unmet };
   const canWiden = !widePool && !scene.query.onlyNew && ranking.poolSize >= POOL_SIZES.usual.total;

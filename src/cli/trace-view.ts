@@ -19,7 +19,7 @@ export function describeDecision(decision: Decision): string[] {
       `${counted(profile.peers.length, "similar user")}; using ${counted(visits, "visit")} of theirs.`,
     );
   }
-  if (intent) lines.push(intent.summary, ...intent.rationale);
+  if (intent) lines.push(intent.summary, ...intent.rationale.filter((line) => !intent.summary.includes(line)));
   if (plan) lines.push(describeCategories(plan.categories), ...describeLessons(plan.lessons));
   if (candidates) lines.push(`Found ${counted(candidates.length, "candidate")}.`);
   if (ranking) {

@@ -9,12 +9,22 @@ const categoriesSchema = z.array(z.object({ category: z.string(), probability })
 export type Categories = z.infer<typeof categoriesSchema>;
 
 export const recalledLessonSchema = z.object({
-  level: z.enum(["activity", "location"]),
+  id: z.string().optional().describe("Of a lesson that is the user's own."),
+  level: z.enum(["activity", "location", "note"]),
   predicted: z.string(),
   actual: z.string(),
   surprise: probability,
   similarity: z.number().describe("Cosine similarity of that situation to this one (ZHMF eq. 4)."),
   text: z.string(),
+  note: z
+    .object({
+      text: z.string(),
+      atMs: z.number().describe("The time of the visit that it led to."),
+      missedWith: probability.describe("How sure the prediction was that missed, or 0 after a hit."),
+      corrects: z.boolean().describe("Whether such a note had led to another kind of place before."),
+    })
+    .optional()
+    .describe("The note that a note lesson explains."),
 });
 export type RecalledLesson = z.infer<typeof recalledLessonSchema>;
 
@@ -42,10 +52,27 @@ const expectationSchema = z.object({
 });
 export type Expectation = z.infer<typeof expectationSchema>;
 
+const weight = z.number().positive();
+
+export const noteReadingSchema = z.object({
+  summary: z.string().describe("How the note was understood, or that it was not."),
+  categories: z
+    .array(z.object({ category: z.string(), weight }))
+    .describe("By how much it has multiplied the chance of each, the most first."),
+  places: z
+    .array(z.object({ id: z.string(), weight, reason: z.string() }))
+    .describe("By how much it multiplies the chance of each, beyond its category's."),
+  certainty: probability.describe("The least chance of a place that it calls for, however firm the routine."),
+  withinKm: z.number().positive().nullable().describe("How near the last place it asks to stay."),
+  lessons: z.array(recalledLessonSchema).describe("The lesson by which it was understood."),
+});
+export type NoteReading = z.infer<typeof noteReadingSchema>;
+
 export const intentionSchema = z.object({
   summary: z.string(),
   ...expectationSchema.shape,
   rationale: z.array(z.string()),
+  note: noteReadingSchema.optional(),
   fromHistory: expectationSchema
     .optional()
     .describe("What the category network made of the history alone. Leave it as it is when you edit the rest."),

@@ -1,12 +1,15 @@
 import type { RecalledLesson } from "./decisions.ts";
 
+/** The levels at which a lesson is filed under a situation, and nudges a later prediction by a fitted weight. */
+export type SituationLevel = Exclude<Lesson["level"], "note">;
+
 /** What the reflector concluded from one miss (ZHMF eq. 5 and 6). */
 export interface Lesson {
   /** Derived from the level and the visit, so learning twice from one visit changes nothing. */
   id: string;
-  /** Activity lessons are about categories and shared; location lessons are about places and private. */
-  level: "activity" | "location";
-  /** Whose visit it was. It scopes location lessons and lets `forget` find both kinds; agents never see it. */
+  /** Activity lessons are about categories and shared; the others are about places and private. */
+  level: RecalledLesson["level"];
+  /** Whose visit it was. It scopes private lessons and lets `forget` find every kind; agents never see it. */
   user: string;
   /** The visit's time. */
   atMs: number;
@@ -14,19 +17,20 @@ export interface Lesson {
   knownAtMs: number;
   /** Names the vector's space. Vectors from different embedders are never compared. */
   embedder: string;
-  /** The situation in which the miss happened, of length 1. */
+  /** The situation in which the miss happened, or the note, of length 1. */
   vector: number[];
-  /** A category for an activity lesson, a place id for a location lesson. */
+  /** A category for an activity lesson, a place id for the others. */
   predicted: string;
   actual: string;
   /** 1 less the probability that had been given to `actual`. */
   surprise: number;
   text: string;
+  note?: RecalledLesson["note"];
 }
 
 export interface LessonQuery extends Pick<Lesson, "level" | "embedder" | "vector"> {
   count: number;
 }
 
-/** The lessons that one query may see: shared activity lessons and its own user's location lessons. */
+/** The lessons that one query may see: shared activity lessons and its own user's others. */
 export type Recall = (query: LessonQuery) => RecalledLesson[];

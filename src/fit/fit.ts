@@ -4,7 +4,7 @@ import type { ModelClient } from "../chat/client.ts";
 import { DEFAULT_SEED, seededRandom } from "../collections/random.ts";
 import { WhitherError } from "../domain/errors.ts";
 import type { Fitted, Progress } from "../domain/fitted.ts";
-import type { Lesson } from "../domain/lesson.ts";
+import type { SituationLevel } from "../domain/lesson.ts";
 import { formatInstant } from "../domain/time.ts";
 import type { Stop } from "../domain/view.ts";
 import type { History } from "../history/history.ts";
@@ -57,7 +57,7 @@ export interface FitReport extends Tuning {
 /** Predicts each held-out visit and learns from it in turn, noting how the lessons fared. */
 async function replayTail(data: WorkspaceData, tail: Stop[], { progress, models }: FitOptions) {
   const replay = openReplay(data, { ...full, engine: "local" }, { models });
-  const trials: Record<Lesson["level"], LessonTrial[]> = { activity: [], location: [] };
+  const trials: Record<SituationLevel, LessonTrial[]> = { activity: [], location: [] };
   if (models?.settings.embeddingModel) {
     // The replay goes one visit at a time, so the vectors that it will need are fetched together beforehand.
     const predict = ({ user, atMs }: Stop) => replay.predict({ user, at: formatInstant(atMs) });

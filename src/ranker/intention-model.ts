@@ -4,6 +4,7 @@ import { formatClock } from "../domain/time.ts";
 import { type Place, UNCATEGORISED } from "../domain/view.ts";
 import { formatPercent } from "../domain/wording.ts";
 import { promiseOf, type QueryEvidence } from "./evidence/query-evidence.ts";
+import type { QueryTime } from "./evidence/query-time.ts";
 import { CATEGORY_FEATURES, type CategoryCandidate, describeCategories } from "./features/categories.ts";
 import { CONTEXT_WIDTH, contextRow } from "./features/context.ts";
 import { reasonsFrom } from "./features/reasons.ts";
@@ -80,10 +81,10 @@ export function inferIntention(params: Params, evidence: QueryEvidence, profile:
   });
   const { timed, hour } = evidence.now;
   if (timed && profile?.hours[0] === Math.floor(hour)) rationale.push("This is their busiest hour.");
-  return { summary: summarise(evidence, fromHistory), ...fromHistory, rationale, fromHistory };
+  return { summary: summarise(evidence.now, fromHistory), ...fromHistory, rationale, fromHistory };
 }
 
-function summarise({ now }: QueryEvidence, { categories: [first], newPlaceProbability }: Expectation): string {
+export function summarise(now: QueryTime, { categories: [first], newPlaceProbability }: Expectation): string {
   const when = now.timed ? formatClock(now) : "Next";
   const what =
     first && first.category !== UNCATEGORISED

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { getOrCreate } from "../collections/tally.ts";
 import type { Fitted } from "../domain/fitted.ts";
-import type { Lesson } from "../domain/lesson.ts";
+import type { SituationLevel } from "../domain/lesson.ts";
 import type { Scene } from "../domain/scene.ts";
 import { CATEGORY_FEATURES } from "./features/categories.ts";
 import { CONTEXT_FEATURES } from "./features/context.ts";
@@ -26,7 +26,7 @@ export interface Tuning {
   /** Divides the ranker's scores. */
   temperature: number;
   /** How far one lesson from an identical situation moves a log-probability. */
-  lessonWeight: Record<Lesson["level"], number>;
+  lessonWeight: Record<SituationLevel, number>;
 }
 
 /** What `fit` stores. It holds no ids. */

@@ -4,23 +4,28 @@ import { promiseOf, type QueryEvidence } from "./evidence/query-evidence.ts";
 import { adjustmentsOf } from "./lessons.ts";
 import { categoryChances } from "./ranker.ts";
 
-/** ZHMF eq. 1: likely categories, corrected by activity lessons. A category that a lesson names joins the list. */
+/** The likeliest `count` categories once each has been multiplied by its weight. One that has a weight joins the list. */
+export function reweighted(categories: Categories, weights: Map<string, number>, count: number): Categories {
+  const chanceOf = categoryChances(categories);
+  const names = new Set([...categories.map(({ category }) => category), ...weights.keys()]);
+  const before = [...names].map((category) => ({ category, probability: chanceOf(category) }));
+  const weighted = before.map(({ category, probability }) => probability * (weights.get(category) ?? 1));
+  const total = weighted.reduce((sum, weight) => sum + weight, leftOver(before));
+  const after = before.map(({ category }, at) => ({ category, probability: weighted[at]! / total }));
+  return best(after, count, ({ probability }) => probability);
+}
+
+/** ZHMF eq. 1: likely categories, corrected by activity lessons. */
 export function correctPlan(
   categories: Categories,
   lessons: RecalledLesson[],
   lessonWeight: number,
   count: number,
 ): Categories {
-  const chanceOf = categoryChances(categories);
-  const adjustments = adjustmentsOf(lessons);
-  const names = new Set([...categories.map(({ category }) => category), ...lessons.map(({ actual }) => actual)]);
-  const before = [...names].map((category) => ({ category, probability: chanceOf(category) }));
-  const weights = before.map(
-    ({ category, probability }) => probability * Math.exp(lessonWeight * adjustments.count(category)),
+  const weights = [...adjustmentsOf(lessons)].map(
+    ([category, amount]) => [category, Math.exp(lessonWeight * amount)] as const,
   );
-  const total = weights.reduce((sum, weight) => sum + weight, leftOver(before));
-  const after = before.map(({ category }, at) => ({ category, probability: weights[at]! / total }));
-  return best(after, count, ({ probability }) => probability);
+  return reweighted(categories, new Map(weights), count);
 }
 
 const USUAL_CATEGORIES = 20;

@@ -2,6 +2,7 @@ import { best } from "../collections/sorted.ts";
 import type { Categories, Intention, Profile, Ranking, RecalledLesson } from "../domain/decisions.ts";
 import type { Query } from "../domain/query.ts";
 import type { Place } from "../domain/view.ts";
+import { fitsNote, noteAdjustment, noteReason, raised, unheededReason } from "../notes/reading.ts";
 import type { QueryEvidence } from "./evidence/query-evidence.ts";
 import { PLACE_FEATURES, type PlaceCandidate } from "./features/places.ts";
 import { reasonsFrom } from "./features/reasons.ts";
@@ -46,16 +47,22 @@ export function selectPlaces(model: LocalModel, evidence: QueryEvidence, selecti
     (score, option) => score / model.temperature + (departures[option] ?? 0),
   );
   const taught = adjustmentsOf(lessons);
+  const note = intent?.note;
+  const noted = note && noteAdjustment(note, evidence.now.last?.place);
   pool.forEach((place, at) => {
-    scores[at + 1]! += model.lessonWeight.location * taught.count(place.id) + (adjustmentOf?.(place) ?? 0);
+    scores[at + 1]! +=
+      model.lessonWeight.location * taught.count(place.id) + (adjustmentOf?.(place) ?? 0) + (noted?.(place) ?? 0);
   });
-  const probabilities = softmax(scores);
+  const fits = (option: number) => option > 0 && option <= pool.length && fitsNote(note!, pool[option - 1]!);
+  const probabilities = note?.certainty ? raised([...softmax(scores)], fits, note.certainty) : softmax(scores);
 
   const reasonsFor = reasonsFrom(PLACE_FEATURES, evidence);
-  const places = best(pool.keys(), selection.top, (at) => scores[at + 1]!).map((at) => {
+  const places = best(pool.keys(), selection.top, (at) => probabilities[at + 1]!).map((at, rank) => {
     const { id } = pool[at]!;
     const reasons = reasonsFor(candidates[at]!);
     if (taught.count(id) > 0) reasons.push("a lesson from a miss in a similar situation");
+    const said = note && (noteReason(note, pool[at]!) ?? (rank === 0 && unheededReason(note)));
+    if (said) reasons.unshift(said);
     return { id, probability: probabilities[at + 1]!, reasons };
   });
   const unmet = selection.categories

@@ -3,7 +3,7 @@ import { type Intention, intentionSchema, leftOver } from "../domain/decisions.t
 
 /** A person's change to an inferred intention. What it leaves out stays as it was. */
 export const intentionEditSchema = z
-  .strictObject(intentionSchema.omit({ rationale: true }).shape)
+  .strictObject(intentionSchema.omit({ rationale: true, note: true, fromHistory: true }).shape)
   .partial()
   .refine(({ categories = [] }) => leftOver([...categories, { probability: -1e-6 }]) > 0, {
     path: ["categories"],
@@ -15,9 +15,15 @@ export const intentionEditSchema = z
   });
 export type IntentionEdit = z.infer<typeof intentionEditSchema>;
 
+const OVERRULED = { summary: "An edit overruled the note.", categories: [], places: [], lessons: [], certainty: 0 };
+
 export function applyEdit(intention: Intention, edit: IntentionEdit): Intention {
   const categories = (edit.categories ?? intention.categories).toSorted((a, b) => b.probability - a.probability);
+  // The person's own categories take the place of what their note was read to mean.
+  const note = intention.note && edit.categories ? { ...intention.note, ...OVERRULED } : intention.note;
   return {
+    ...intention,
+    ...(note && { note }),
     summary: edit.summary ?? `Edited: most likely ${categories[0]?.category ?? "nothing in particular"}.`,
     categories,
     newPlaceProbability: edit.newPlaceProbability ?? intention.newPlaceProbability,

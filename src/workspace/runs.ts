@@ -122,7 +122,7 @@ export class Runs {
     await this.#store.savePredictions([copy]);
     await this.#thread(copy.id, topology).adopt(await thread.lineOf(from.id));
     const earlier = transcriptUpTo(await this.transcript(id), from.state.steps?.length ?? 0);
-    await this.#store.saveTranscript(copy.id, earlier, holdingsIn(earlier));
+    await this.#store.saveTranscript(copy.id, earlier, await this.#store.holdings(id));
     yield* this.resume(copy.id, options);
   }
 

@@ -10,7 +10,8 @@ import { readTime, timeSchema } from "../domain/time.ts";
 import type { TraceEvent } from "../domain/trace.ts";
 import { type VisitInput, visitInputSchema } from "../domain/visit.ts";
 import { type FitOptions, type FitReport, fitLocal } from "../fit/fit.ts";
-import { type Forecast, type ForecastInput, type ForecastOptions, forecast } from "../forecast/forecast.ts";
+import { type ForecastOptions, forecast } from "../forecast/forecast.ts";
+import type { Forecast, ForecastInput } from "../forecast/schemas.ts";
 import { placeTime } from "../history/clocks.ts";
 import type { ImportOptions, ImportReport } from "../import/import-files.ts";
 import { inOrder } from "../runtime/in-order.ts";
@@ -20,6 +21,7 @@ import { flushTraces, type Tracing } from "../tracing/destination.ts";
 import { Imports, Places, Visits } from "./corrections.ts";
 import { graphSet, predictOnce } from "./graph-set.ts";
 import { judgedPrediction } from "./judged-prediction.ts";
+import { Memory } from "./memory.ts";
 import { observedVisits } from "./observed-visits.ts";
 import { predictionFrom, type RunOptions, Runs } from "./runs.ts";
 import { StoredScenes } from "./stored-scenes.ts";
@@ -56,6 +58,8 @@ export class Whither {
   readonly places: Places;
   /** What graphs and nodes of your own are built over. */
   readonly services: Services;
+  /** List, search and remove lessons. */
+  readonly memory: Memory;
   /** Pause, resume and fork. */
   readonly runs: Runs;
   readonly feedback: FeedbackGraph;
@@ -91,6 +95,7 @@ export class Whither {
         return this.services.models;
       },
     };
+    this.memory = new Memory(store, this.scenes, this.services);
     this.runs = new Runs(store, this.services, nowMs);
     this.#graphOf = graphSet(this.services);
     this.feedback = buildFeedbackGraph(this.services, {

@@ -14,7 +14,7 @@ async function answer(past, future, query) {
   const whither = await Whither.open({ workspace: ":memory:" });
   await whither.store.addVisits([[...future, ...past]]);
   for (const { user, place, atMs } of [...future.slice(-2), ...past.slice(-3)]) {
-    await whither.observe({ user, place, at: formatInstant(atMs) });
+    await whither.observe({ user, place, at: formatInstant(atMs), note: place.length > 2 ? "the usual" : null });
   }
   const { id: _, ...prediction } = await whither.preview({ top: 30, ...query });
   await whither.close();
@@ -27,6 +27,7 @@ const queries = fc.oneof(
     user: fc.constantFrom("a", "b", "stranger"),
     at: fc.constant(formatInstant(CUTOFF_MS)),
     new: fc.boolean(),
+    note: fc.constantFrom(null, "gym", "the usual"),
   }),
   fc.record({ user: fc.constantFrom("a", "b"), asOf: fc.constant(formatInstant(CUTOFF_MS)) }),
 );

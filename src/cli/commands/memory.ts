@@ -1,12 +1,56 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import { recalledLessonSchema } from "../../domain/decisions.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import { counted } from "../../domain/wording.ts";
 import { exportMemory, type MemorySpace, memorySpaces } from "../../workspace/lessons.ts";
-import { type CommonOptions, defineCommand } from "../options.ts";
+import type { LessonFilter, ListedLesson } from "../../workspace/memory.ts";
+import type { Whither } from "../../workspace/whither.ts";
+import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
+import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withWhither } from "../workspace.ts";
 
 const describeSpace = ({ space, lessons }: MemorySpace) => `${counted(lessons, "lesson")} in ${space}`;
+
+interface Choosing extends CommonOptions, LessonFilter {
+  user?: string;
+  top?: number;
+}
+
+function printLessons(options: Choosing, lessons: ListedLesson[]): void {
+  const none = options.user === undefined ? "No shared lessons. Give --user for a person's own." : "No lessons.";
+  const describe = ({ id, level, at, text }: ListedLesson) =>
+    `${id}  ${level.padEnd(8)}  ${at ? `${at}  ` : ""}${text}`;
+  printResult(options, lessons, (all) => all.map(describe).join("\n") || none);
+}
+
+const choosing = (name: string, summary: string, top: string) =>
+  defineCommand(name, summary)
+    .option("--user <id>", "lessons from this user's visits (default: the shared lessons alone)")
+    .addOption(new Option("--level <level>", "only this kind").choices(recalledLessonSchema.shape.level.options))
+    .option("--top <k>", `how many (default: ${top})`, wholeNumber(1));
+
+const list = choosing("list", "list lessons, the latest first", "all").action(async (options: Choosing) => {
+  const { user, level, top } = options;
+  printLessons(options, (await withWhither(options, ({ memory }) => memory.list({ user, level }))).slice(0, top));
+});
+
+const search = choosing("search", "find lessons by their words, or with an embedding model by meaning", "10")
+  .argument("<words...>")
+  .action(async (words: string[], options: Choosing & ModelFlags) => {
+    const { user, level, top: count } = options;
+    const find = ({ memory }: Whither) => memory.search(words.join(" "), { user, level, count });
+    printLessons(options, await withWhither(options, find, { models: modelOptionsFrom(options) }));
+  });
+withModelOptions(search);
+
+const remove = defineCommand("remove", "remove a lesson")
+  .argument("<id>", "from memory list")
+  .option("--user <id>", "refuse unless the lesson is from this user's visits")
+  .action(async (id: string, options: Choosing) => {
+    const removed = await withWhither(options, ({ memory }) => memory.remove(id, { user: options.user }));
+    printResult(options, removed, () => "Removed.");
+  });
 
 const spaces = defineCommand("spaces", "count the lessons in each vector space").action(
   async (options: CommonOptions) => {
@@ -48,6 +92,9 @@ const exportCommand = defineCommand("export", "write a folder that LangChain's H
   );
 
 export const command = new Command("memory")
-  .description("look at or export the lessons")
+  .description("see, correct or export the lessons")
+  .addCommand(list)
+  .addCommand(search)
+  .addCommand(remove)
   .addCommand(spaces)
   .addCommand(exportCommand);
