@@ -119,7 +119,9 @@ async function trainLocal({ run, own, elsewhere, once }: Trainer, options: Fitti
   const source = elsewhere ?? own;
   const models = settings.models.mode === "dry-run" ? undefined : options.models;
   const { weights, prompts, topology: wiring } = header.hashes;
-  const asked = models && [answeringModels(settings), settings.models.mode, wiring, code, prompts];
+  // The topology matters only to the trial of a chat model, so runs that have none share their fit.
+  const tried = run.chatModels.length > 0 && [wiring, code, prompts];
+  const asked = models && [answeringModels(settings), settings.models.mode, tried];
   const training = await once([source.hash, weights, asked], async () => {
     const { progress } = options;
     const { fitted, lessons } = await fitLocal(source.history(), { seed, fromScratch, progress, models, topology });

@@ -98,7 +98,8 @@ export async function checkRun(input: SettingsInput): Promise<CheckedRun> {
   const { model = [], agentModels = {} } = names;
   const chatModels = [...new Set([model, Object.values(agentModels), modelsIn(topology)].flat())];
   const asksModel = namesModel(models);
-  const lessonLag = input.lessonLag ?? (asksModel ? CHAT_LESSON_LAGS[models.engine ?? topology.engine] : undefined);
+  const waitsOnServer = chatModels.length > 0 || names.embeddingModel?.startsWith("hf:") === false;
+  const lessonLag = input.lessonLag ?? (waitsOnServer ? CHAT_LESSON_LAGS[models.engine ?? topology.engine] : undefined);
   const settings = settle({ ...input, models, lessonLag, topology: holdsCode(choice) ? topology.name : choice });
   const code = [...tracked.code, ...(holdsCode(models) ? [unseenCode()] : [])];
   return { ...tracked, code, settings, models, chatModels, asksModel };

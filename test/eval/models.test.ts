@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { ModelClients } from "../../src/eval/model-clients.ts";
+import { checkRun } from "../../src/eval/prepared-run.ts";
 import type { SettingsInput } from "../../src/eval/settings.ts";
 import { openStore } from "../../src/store/open.ts";
 import { scratchPaths } from "../support/scratch.ts";
@@ -41,6 +42,13 @@ test("the result depends on neither the server's timing nor a stop for budget, a
   const store = await openStore(path("stopped"));
   expect(await store.revision()).toMatchObject({ visits: 0, lessons: 0, fitted: 0 });
   await store.close();
+});
+
+test("lessons lag only where cases wait on a server", async () => {
+  const lagWith = async (models, topology = "full") => (await checkRun({ files, models, topology })).settings.lessonLag;
+  expect(await lagWith({ embeddingModel: "hf:local/model" })).toBe(1);
+  expect(await lagWith({ embeddingModel: "served" })).toBe(128);
+  expect(await lagWith({}, { name: "own", extends: "zhmf", model: "served" })).toBe(32);
 });
 
 test("a model that fails shows as fallbacks, and its misses are put down to it", async () => {

@@ -9,6 +9,8 @@ import { WhitherError } from "../../src/domain/errors.ts";
 import { evaluate } from "../../src/eval/evaluate.ts";
 import { ModelClients } from "../../src/eval/model-clients.ts";
 import { readRunLog } from "../../src/eval/run-log.ts";
+import { search } from "../../src/eval/search/search.ts";
+import { dimensionOf } from "../../src/eval/sweep/vary.ts";
 import { openQueue, startWorker } from "../../src/queue/index.ts";
 import { withStore } from "../../src/store/open.ts";
 import { Whither } from "../../src/workspace/whither.ts";
@@ -54,6 +56,17 @@ test("processes that reach an empty database together all open the queue", async
     await Promise.all(opened.map(({ value }) => value?.close()));
     expect(opened.flatMap(({ reason }) => reason?.message ?? [])).toEqual([]);
   }
+});
+
+test("a search gives the same on the workers as here", async () => {
+  const { url } = await cluster();
+  const queue = await openQueue(url);
+  const found = async (out, score) => {
+    const dimensions = [dimensionOf("topology=popular,markov,time-aware")];
+    const { finalists, race } = await search({ files, topology: "nearest" }, dimensions, { out, score, jobs: 1 });
+    return { finalists, race };
+  };
+  expect(await found(path("queued"), queue.score).finally(queue.close)).toEqual(await found(path("here"), undefined));
 });
 
 test("online memory gives the same cases whatever the lag, the job size and where the log was cut", async () => {
