@@ -27,5 +27,5 @@ const { messages } = await agent.invoke({
     { role: "user", content: question },
   ],
 });
-console.log(messages.at(-1)!.text);
+console.log(messages.findLast(({ type }) => type === "ai")!.text);
 await whither.close();

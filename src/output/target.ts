@@ -30,8 +30,8 @@ export interface OutputOptions {
   overwrite?: boolean;
 }
 
-/** A workspace's database and SQLite's side files, which come and go. */
-const DATABASE_NAME = /^whither\.db(-wal|-shm|-journal)?$/i;
+/** A workspace's database, with its index and SQLite's side files, which come and go. */
+const DATABASE_NAME = /^whither\.(db(-wal|-shm|-journal)?|index)$/i;
 const DATABASE_OPENING = "SQLite format 3\0";
 const OPENING_BYTES = 65_536;
 

@@ -1,4 +1,5 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
+import { promisify } from "node:util";
 import { AIMessage } from "@langchain/core/messages";
 import { MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
@@ -11,6 +12,7 @@ import { mcpServer } from "../../src/mcp/server.ts";
 import { LUNCH, openCity, rankingIn } from "../server/harness.ts";
 import { CLI } from "../support/cli.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { startScriptedServer } from "../support/scripted-server.ts";
 
 const { user, at } = LUNCH;
 const READING = ["predict", "forecast", "find_places", "explain_run"];
@@ -85,4 +87,16 @@ it("gives the same tools to a LangGraph agent that has checkpoints of its own", 
   const prediction = JSON.parse(messages.at(-1).text);
   expect(rankingIn(prediction)).toEqual(rankingIn(await call("predict", { at })));
   expect((await whither.runs.checkpoints(prediction.id)).length).toBeGreaterThan(3);
+});
+
+it("the example's agent calls a tool, and answers from its result", async () => {
+  const model = await startScriptedServer(({ index, text }) =>
+    index === 0
+      ? { calls: [{ name: "predict", args: { top: 1 } }] }
+      : `To ${/"places":\[\{"id":"([^"]+)/.exec(text)?.[1]}.`,
+  );
+  onTestFinished(() => model.close());
+  const env = { PATH: process.env.PATH, OPENAI_BASE_URL: model.url, OPENAI_API_KEY: "none" };
+  const args = ["--import", "tsx", "examples/assistant.ts", "scripted"];
+  expect((await promisify(execFile)(process.execPath, args, { env })).stdout).toMatch(/^To [a-z]+-\d+\.\n$/);
 });
