@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
 import { buildPredictionGraph } from "../graphs/prediction-graph.ts";
 import { topologyOf } from "../graphs/topology.ts";
 import type { TopologyChoice } from "../graphs/topology-schema.ts";
 import { modelsFromEnvironment } from "./chat/connect.ts";
 import { formatInstant } from "./domain/time.ts";
 import { markRunning } from "./store/studio-threads.ts";
+import { workspaceToServe } from "./studio/config.ts";
 import { DEMO_QUERY, openDemo } from "./workspace/demo.ts";
 import { loadTopology } from "./workspace/load-topology.ts";
 import { Whither } from "./workspace/whither.ts";
@@ -14,7 +14,7 @@ process.env.LANGSMITH_TRACING = "false";
 // The server may outlive the command that started it, and it is the server that holds the threads.
 if (process.env.WHITHER_STUDIO_FOLDER) markRunning(process.env.WHITHER_STUDIO_FOLDER);
 
-const workspace = process.env.WHITHER_WORKSPACE || (existsSync(".whither") ? ".whither" : undefined);
+const workspace = workspaceToServe(process.env.WHITHER_WORKSPACE);
 const models = modelsFromEnvironment(process.env);
 const whither = workspace ? await Whither.open({ workspace, create: false, models }) : await openDemo({ models });
 

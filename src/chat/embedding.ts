@@ -53,14 +53,15 @@ export class Embedder {
       messages: [{ role: "user" as const, content: text }],
       maxReplyTokens: 0,
     };
-    const compute = () => (inProcess ? this.#compute(text) : this.#send(text, baseUrl, asker));
+    const compute = () => (inProcess ? this.#compute(text, asker) : this.#send(text, baseUrl, asker));
     return (await replies.get(request, { ...asker, inProcess }, compute)).outcome;
   }
 
-  async #compute(text: string): Promise<Outcome<number[]>> {
+  async #compute(text: string, { onSpent }: Asker): Promise<Outcome<number[]>> {
     const { sentenceModel } = await import("./sentence-model.ts");
     const mayDownload = this.#parts.settings.mode === "online";
     const embed = await sentenceModel(this.name.replace(IN_PROCESS, ""), { mayDownload });
+    onSpent({ inputTokens: 0, outputTokens: 0 });
     return outcomeOf(await embed(text).then(unitVector).catch(Fault.caught), 0);
   }
 

@@ -9,6 +9,12 @@ import { loadTopology } from "../workspace/load-topology.ts";
 /** Studio's page is hosted, and calls the server from the browser. No other page may. */
 const STUDIO_ORIGINS = ["https://smith.langchain.com", "https://eu.smith.langchain.com"];
 
+/** The workspace that is named, else .whither if it is there. Undefined stands for the generated city. */
+export function workspaceToServe(named: string | undefined): string | undefined {
+  if (named === ":memory:") return undefined;
+  return named || (existsSync(".whither") ? ".whither" : undefined);
+}
+
 const graphId = (name: string) => name.replaceAll("-", "_");
 
 /** What `loadTopology` is given for each graph, by its id. A file takes the place of a built-in topology of its name. */

@@ -86,7 +86,7 @@ export async function startStudio({ workspace, topologies, models, browser, ...o
     env: {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !TRACING_SWITCHES.includes(name))),
       LANGGRAPH_CLI_NO_ANALYTICS: "1",
-      WHITHER_WORKSPACE: workspace,
+      WHITHER_WORKSPACE: workspace ?? ":memory:",
       WHITHER_STUDIO_FOLDER: folder,
       WHITHER_MODEL_SETTINGS: JSON.stringify(models),
     },

@@ -1,4 +1,4 @@
-// Runs both papers and the hybrid engine against a real open-weights model, through `whither eval`.
+// Runs both papers, the hybrid engine and the chat topologies against a real open-weights model, through `whither eval`.
 // Usage: npm run test:live -- FOLDER-WITH-train-val-test.csv [--cases N] [--base-url URL --model NAME]
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -8,6 +8,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
+import type { Usage } from "../../src/chat/usage.ts";
 import { Tally } from "../../src/collections/tally.ts";
 import { startOllama } from "./ollama.ts";
 
@@ -20,6 +21,8 @@ const { values: flags, positionals } = parseArgs({
     // Weights, logs and cached replies stay here, so a run that is stopped goes on where it was.
     work: { type: "string", default: join(tmpdir(), "whither-live") },
     model: { type: "string", default: "HuggingFaceTB/SmolLM2-360M-Instruct" },
+    // The first model of the cascade.
+    "small-model": { type: "string", default: "HuggingFaceTB/SmolLM2-135M-Instruct" },
     "embedding-model": { type: "string", default: "sentence-transformers/all-MiniLM-L6-v2" },
     "base-url": { type: "string" },
     "paper-sizes": { type: "boolean", default: false },
@@ -61,13 +64,18 @@ async function topologyFor(name: keyof typeof SHORT): Promise<string> {
 
 /** Our own Ollama, unless another server is named. Its port is remembered, because cached replies name their server. */
 async function connect() {
-  const { model, "embedding-model": embedder, "base-url": url } = flags;
-  if (url) return { url, model, embedder, stop: () => {} };
+  const { model, "small-model": small, "embedding-model": embedder, "base-url": url } = flags;
+  if (url) return { url, model, small, embedder, stop: () => {} };
   const portFile = join(flags.work, "port");
   const port = Number(await readFile(portFile, "utf8").catch(() => 0));
   const ollama = await startOllama(join(flags.work, "ollama"), { port, threads: Number(flags.threads) });
   await writeFile(portFile, new URL(ollama.url).port);
-  return { ...ollama, model: await ollama.serve(model, "chat"), embedder: await ollama.serve(embedder, "embedding") };
+  return {
+    ...ollama,
+    model: await ollama.serve(model, "chat"),
+    small: await ollama.serve(small, "chat"),
+    embedder: await ollama.serve(embedder, "embedding"),
+  };
 }
 
 async function evaluate(name: string, options: string[]) {
@@ -81,12 +89,15 @@ async function evaluate(name: string, options: string[]) {
     "--overwrite",
     "--json",
   ];
-  const child = spawn(process.execPath, [...cli, ...cases, ...output, ...options], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const [summary, [code]] = await Promise.all([text(child.stdout), once(child, "exit")]);
+  const child = spawn(process.execPath, [...cli, ...cases, ...output, ...options]);
+  child.stderr.pipe(process.stderr, { end: false });
+  let notes = "";
+  child.stderr.on("data", (note) => (notes += note));
+  const [summary, [code]] = await Promise.all([text(child.stdout), once(child, "close")]);
   assert.equal(code, 0, `${name} failed`);
-  return JSON.parse(summary);
+  const { usage = [] } = JSON.parse(/^\{"type":"usage".*/m.exec(notes)?.[0] ?? "{}") as { usage?: Usage[] };
+  const chats = usage.filter(({ model }) => model !== server.embedder);
+  return { ...JSON.parse(summary), calls: chats.reduce((sum, { requests, cached }) => sum + requests + cached, 0) };
 }
 
 const files = await writeSubset();
@@ -98,13 +109,29 @@ const RUNS = {
   "intent-poi": ["--topology", await topologyFor("intent-poi"), ...published],
   zhmf: ["--topology", await topologyFor("zhmf"), ...published],
   hybrid: paced,
+  "single-prompt": ["--topology", "single-prompt", ...paced],
+  cascade: ["--topology", "cascade", "--agent-model", `small=${server.small}`, ...paced],
+  "self-consistency": ["--topology", "self-consistency", "--seed", "1", ...paced],
+  debate: ["--topology", "debate", ...paced],
+  "tool-analyst": ["--topology", "tool-analyst", ...paced],
   local: [],
 };
 
 const rows = [];
 for (const [name, options] of Object.entries(RUNS).filter(([name]) => flags.only?.includes(name) ?? true)) {
-  const { n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, tokens } = await evaluate(name, options);
-  rows.push({ name, n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, tokensPerCase: Math.round(tokens / n) });
+  const { n, acc1, acc5, mrr20, askedRate, mendedRate, fallbackRate, tokens, calls } = await evaluate(name, options);
+  rows.push({
+    name,
+    n,
+    acc1,
+    acc5,
+    mrr20,
+    askedRate,
+    mendedRate,
+    fallbackRate,
+    callsPerCase: calls / n,
+    tokensPerCase: Math.round(tokens / n),
+  });
   assert.equal(n, Number(flags.cases), "too few cases: raise --users");
   if (name !== "local") assert.ok(fallbackRate < askedRate, `the model answered no case of ${name}`);
 }

@@ -20,13 +20,13 @@ const filesHolding = (text, folder) =>
     .filter((path) => statSync(path).isFile() && readFileSync(path).includes(text));
 
 test("its threads lie in the workspace, where forget deletes them once it has stopped", async () => {
-  const folder = scratchFolder();
-  const workspace = join(folder, "my visits");
+  const folder = join(scratchFolder(), "my visits");
+  const workspace = join(folder, ".whither");
   const whither = await Whither.open({ workspace });
   await whither.store.addVisits([CITY]);
   await whither.close();
   const env = { LANGSMITH_TRACING: "true", LANGSMITH_API_KEY: "none", LANGSMITH_ENDPOINT: "http://127.0.0.1:9" };
-  const { client, apiUrl, close } = await startDevServer(folder, "", { args: ["--workspace", "my visits"], env });
+  const { client, apiUrl, close } = await startDevServer(folder, "", { env });
   onTestFinished(close);
   expect((await (await fetch(`${apiUrl}/info`)).json()).flags.langsmith).toBe(false);
   const user = "resident-12";

@@ -3,6 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import { DEMO_QUERY, openDemo } from "../../src/workspace/demo.ts";
 import { startDevServer } from "../support/dev-server.ts";
+import { blocksOf } from "../support/manual.ts";
 import { scratchPaths } from "../support/scratch.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
 import { startScriptedServer } from "../support/scripted-server.ts";
@@ -18,7 +19,8 @@ const mine = {
   ],
 };
 writeFileSync(scratch("mine.json"), JSON.stringify(mine));
-const args = ["--topology", "../mine.json", "--base-url", server.url];
+writeFileSync(scratch("narrow.json"), blocksOf("docs/studio.md", "json")[0]);
+const args = ["--topology", "../mine.json", "--topology", "../narrow.json", "--base-url", server.url];
 const { apiUrl, client, close } = await startDevServer(folder, "", { args });
 afterAll(() => Promise.all([close(), server.close()]));
 
@@ -28,7 +30,7 @@ const ids = ({ prediction }) => prediction.places.map(({ id }) => id);
 test("it lists the graphs, with a form whose fields are described and whose defaults work", async () => {
   const assistants = await client.assistants.search({ limit: 20 });
   expect(assistants.map(({ graph_id }) => graph_id).sort()).toEqual(
-    ["feedback", "mine", ...TOPOLOGIES.map(({ name }) => name.replaceAll("-", "_"))].sort(),
+    ["feedback", "mine", "narrow", ...TOPOLOGIES.map(({ name }) => name.replaceAll("-", "_"))].sort(),
   );
   const { assistant_id } = assistants.find(({ graph_id }) => graph_id === "full");
   const { input_schema, output_schema } = await client.assistants.getSchemas(assistant_id);
@@ -174,6 +176,24 @@ test("an edited ranking is the one that is reported", async () => {
 
 test.each([{ user: "resident-2" }, { at: "2024-02-26T20:00" }])("the edit %j is refused", async (edit) => {
   await expect((await pausedAfter("intention")).resumeWith(edit)).rejects.toThrow(Object.keys(edit)[0]);
+});
+
+test("the manual's walk goes as it says", async () => {
+  const input = { user: "resident-1", at: "2024-02-23T08:00" };
+  const { prediction } = await client.runs.wait(null, "narrow", { input });
+  expect(new Set(prediction.places.map(({ category }) => category))).toEqual(new Set(["Cafe"]));
+
+  const thread = await newThread();
+  await client.runs.wait(thread, "narrow", { input, interruptAfter: ["activity-planner"] });
+  const { plan } = (await client.threads.getState(thread)).values;
+  plan.categories.push({ category: "Station", probability: 0.4 });
+  await client.threads.updateState(thread, { values: { plan }, asNode: "activity-planner" });
+  expect(ids(await client.runs.wait(thread, "narrow", { input: null }))[0]).toBe("station-2");
+
+  const context = { planner: { categories: 3 } };
+  expect(ids(await client.runs.wait(null, "narrow", { input, context }))[0]).toBe("station-2");
+  writeFileSync(scratch("narrow.json"), JSON.stringify({ name: "narrow", extends: "zhmf", ...context }));
+  expect(ids(await client.runs.wait(null, "narrow", { input }))[0]).toBe("station-2");
 });
 
 test("the feedback graph learns from a miss", async () => {

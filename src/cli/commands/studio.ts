@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
 import { connectModels } from "../../chat/connect.ts";
+import { workspaceToServe } from "../../studio/config.ts";
 import { startStudio } from "../../studio/dev-server.ts";
 import { loadTopology } from "../../workspace/load-topology.ts";
 import { type ModelFlags, modelOptionsFrom, withModelOptions } from "../model-options.ts";
@@ -24,8 +24,7 @@ withModelOptions(command).action(async (flags: Flags) => {
   const models = { ...modelOptionsFrom(flags, ...topologies), streamTokens: true };
   // The dev server would only log a mistake in them, and stay up.
   await connectModels(models);
-  const isAbsent = command.getOptionValueSource("workspace") === "default" && !existsSync(flags.workspace);
-  const workspace = isAbsent || ["", ":memory:"].includes(flags.workspace) ? undefined : flags.workspace;
+  const workspace = workspaceToServe(command.getOptionValueSource("workspace") === "default" ? "" : flags.workspace);
   const { stop, ended } = await startStudio({ ...flags, workspace, models, topologies: files });
   let wasStopped = false;
   void untilStopped(
