@@ -49,7 +49,7 @@ const MIGRATIONS: Migration[] = [
     "alter table predictions add column made_by text",
     "alter table predictions add column edited integer not null default 0",
     "create index predictions_makers on predictions (made_by, seq) where made_by is not null",
-    `create table transcripts (id ${id} primary key, holds text not null, bytes ${bytes})`,
+    `create table transcripts (id ${id} primary key, holds text not null, bytes ${bytes} not null, thread ${bytes})`,
     `create table imports (id ${key}, json text not null, own text not null, repeated text not null)`,
     `create table zones (seq ${serialKey}, user_id ${id} not null, import_id bigint not null, zone text not null)`,
     "create index zones_users on zones (user_id)",

@@ -69,7 +69,7 @@ export async function openBackend(
 }
 
 function storeOn(backend: Backend): Store {
-  const { db, checkpointer } = backend;
+  const { db } = backend;
   const selectRevision = db.selectFrom("workspace").select(REVISION_COLUMNS).compile();
   return {
     folder: backend.folder,
@@ -90,12 +90,11 @@ function storeOn(backend: Backend): Store {
     history: (held) => readHistory(backend, held),
     ...learnedMethods(db),
     ...predictionMethods(db),
-    ...transcriptMethods(db),
+    ...transcriptMethods(backend),
     forget: (user) => forget(backend, oneSpelling(user)),
     prune: (retention) => prune(backend, retention),
     compact: backend.compact,
     status: () => statusOf(backend),
-    checkpointer,
     close: backend.close,
   };
 }

@@ -4,12 +4,14 @@ import type { Backend } from "./backend.ts";
 import { indexTable } from "./index-storage.ts";
 import { loadVisits } from "./postgres-load.ts";
 import { openPool, QUEUE_SCHEMA, SCHEMA, withoutPassword } from "./postgres-pool.ts";
+import { quickSerde } from "./quick-serde.ts";
 import type { Database, Tables, VisitRow } from "./schema.ts";
 
 export function postgresBackend(url: string): Backend {
   const pool = openPool(url);
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
   const checkpointer = new PostgresSaver(pool, undefined, { schema: SCHEMA });
+  checkpointer.serde = quickSerde(checkpointer.serde);
   const tables = sql<{ name: string }>`select tablename as name from pg_tables where schemaname = ${SCHEMA}`;
   async function lockSchema(trx: Database): Promise<void> {
     await sql`select pg_advisory_xact_lock(hashtext(${SCHEMA}))`.execute(trx);

@@ -53,8 +53,8 @@ export interface Tables {
     edited: number;
     json: string | null;
   };
-  /** A run's compressed transcript, and whose data the run holds. */
-  transcripts: { id: string; holds: string; bytes: Buffer | null };
+  /** Whose data a run holds, with its transcript and, while it rests, its packed thread. Both are compressed. */
+  transcripts: { id: string; holds: string; bytes: Buffer; thread: Buffer | null };
   replies: { key: string; users: string; json: string };
   /** The changes to stored visits since the index was built. */
   edits: { epoch: number; json: string };

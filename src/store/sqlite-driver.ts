@@ -4,7 +4,8 @@ import { type CompiledQuery, type DatabaseConnection, type QueryResult, SqliteDr
 import { LRUCache } from "lru-cache";
 import { WhitherError } from "../domain/errors.ts";
 
-const RETRY_MS = 5;
+/** Most writes take well under a millisecond, so the first retries come soon. */
+const RETRY_MS = { first: 1, most: 8 };
 /** Long enough to sit out another process's import of tens of millions of visits. */
 const PATIENCE_MS = 600_000;
 
@@ -46,13 +47,14 @@ export class PatientConnection implements DatabaseConnection {
   }
 
   async whenFree<T>(work: () => T | Promise<T>): Promise<T> {
-    for (let waitedMs = 0; ; waitedMs += RETRY_MS) {
+    for (let waitedMs = 0, pauseMs = RETRY_MS.first; ; pauseMs = Math.min(2 * pauseMs, RETRY_MS.most)) {
       try {
         return await work();
       } catch (error) {
         const busy = sqliteCode(error).startsWith("SQLITE_BUSY");
         if (!busy || waitedMs >= PATIENCE_MS) throw explainSqlite(error, this.#location);
-        await sleep(RETRY_MS);
+        await sleep(pauseMs);
+        waitedMs += pauseMs;
       }
     }
   }

@@ -4,6 +4,7 @@ import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } f
 import type { Backend } from "./backend.ts";
 import { indexFile } from "./index-storage.ts";
 import type { OpenOptions } from "./open.ts";
+import { quickSerde } from "./quick-serde.ts";
 import type { Tables, VisitRow } from "./schema.ts";
 import { DurableDriver, PatientConnection } from "./sqlite-driver.ts";
 import { openDatabase } from "./sqlite-file.ts";
@@ -15,13 +16,20 @@ type TakeTurn = <T>(work: () => T | Promise<T>) => Promise<T>;
 
 /**
  * LangGraph's saver, taking turns with the store so that it never writes inside one of the store's transactions. It
- * prepares a statement for every write, so it is given the connection's kept ones.
+ * prepares a statement and a transaction for every write, so it is given kept ones.
  */
 class SharingSaver extends SqliteSaver {
   readonly #takeTurn: TakeTurn;
 
   constructor(connection: PatientConnection, takeTurn: TakeTurn) {
-    super(Object.create(connection.sqlite, { prepare: { value: (text: string) => connection.statement(text) } }));
+    const inTransaction = connection.sqlite.transaction((work: () => unknown) => work());
+    const prepare = (text: string) => connection.statement(text);
+    const transaction =
+      (work: (...args: unknown[]) => unknown) =>
+      (...args: unknown[]) =>
+        inTransaction(() => work(...args));
+    super(Object.create(connection.sqlite, { prepare: { value: prepare }, transaction: { value: transaction } }));
+    this.serde = quickSerde(this.serde);
     this.#takeTurn = takeTurn;
   }
 

@@ -313,6 +313,47 @@ export function storeConformance(fresh) {
     await expect(copyWorkspace(from, to)).rejects.toThrow("is not empty");
   });
 
+  test("a resting run's thread is packed, reads the same, and goes on through another store", async () => {
+    const location = await fresh();
+    const [store, other] = [await opened(location), await opened(location)];
+    async function tuplesIn(checkpointer) {
+      const tuples = [];
+      for await (const { checkpoint, metadata, pendingWrites } of checkpointer.list(thread("t"))) {
+        tuples.push({
+          checkpoint,
+          metadata,
+          pendingWrites: pendingWrites.map((write) => JSON.stringify(write)).sort(),
+        });
+      }
+      return tuples;
+    }
+    await store.savePredictions([prediction("t", "a", { result: null })]);
+    for (const [via, input] of [
+      [store, { note: "to", place: "pier" }],
+      [other, new Command({ resume: "work" })],
+    ]) {
+      await pausing(via).invoke(input, thread("t"));
+      const written = await tuplesIn(via.checkpointer.inner);
+      await via.saveTranscript("t", [], holdingsIn([]));
+      expect([await tuplesIn(store.checkpointer), await tuplesIn(store.checkpointer.inner)]).toEqual([written, []]);
+    }
+    expect((await pausing(store).getState(thread("t"))).values).toEqual({ note: "to work", place: "pier" });
+    expect((await store.holdings("t")).places).toContain("pier");
+  });
+
+  test("a checkpoint gives back values that JSON alone cannot carry", async () => {
+    const store = await opened(await fresh());
+    const graph = new StateGraph(z.object({ kept: z.any() }))
+      .addNode("pass", () => ({}))
+      .addEdge(START, "pass")
+      .compile({ checkpointer: store.checkpointer });
+    const kept = { set: new Set([1]), list: [undefined], plain: { text: "東京" } };
+    await store.savePredictions([prediction("t", "a")]);
+    await graph.invoke({ kept }, thread("t"));
+    await store.saveTranscript("t", [], holdingsIn([]));
+    expect((await graph.getState(thread("t"))).values).toEqual({ kept });
+  });
+
   test("a run paused through one store resumes through another", async () => {
     const location = await fresh();
     await pausing(await opened(location)).invoke({ note: "to" }, thread("t"));

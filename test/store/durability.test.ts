@@ -100,7 +100,7 @@ test("a full disk fails the import with the remedy, and keeps what was there", a
   const file = join(workspace, "large.csv");
   writeFileSync(file, `user,place,time\n${Array.from({ length: 20_000 }, (_, at) => `b,p,${1.5e9 + at}\n`).join("")}`);
   // At this limit SQLite fails as it does when the disk has no room. The saver shares the store's connection.
-  store.checkpointer.db.pragma("max_page_count = 60");
+  store.checkpointer.inner.db.pragma("max_page_count = 60");
   await expect(importFiles(store, [file])).rejects.toThrow(/disk is full.*Free some space/);
   await store.addVisits([[visit("a", "p", 2)]]);
   await store.close();

@@ -67,7 +67,7 @@ test("after a full disk the second run says that it finished the first", async (
   const { whither, workspace, bytes } = await town(visit("zq-user", "zq-place", 5));
   writeFileSync(join(workspace, "rejected-2.csv"), "file,line,cause,row\n");
   // The saver shares the store's connection. Rewriting the file is what needs the room.
-  const sqlite = Object.getPrototypeOf(whither.store.checkpointer.db);
+  const sqlite = Object.getPrototypeOf(whither.store.checkpointer.inner.db);
   const exec = sqlite.exec.bind(sqlite);
   const full = vi.spyOn(sqlite, "exec").mockImplementation((text) => {
     if (text === "vacuum") throw Object.assign(new Error("full"), { code: "SQLITE_FULL" });
