@@ -12,8 +12,6 @@ import { arrivalsWithin } from "./arrivals.ts";
 import { usualDeparture } from "./departures.ts";
 import { type Forecast, type ForecastInput, forecastInputSchema } from "./schemas.ts";
 
-export type { Forecast, ForecastInput };
-
 const ALTERNATIVES = 2;
 
 export type ForecastOptions = Pick<RunOptions, "topology" | "signal">;

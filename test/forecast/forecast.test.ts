@@ -133,3 +133,9 @@ it("makes each event a stop, in place of the usual ones that it covers", async (
   expect(result.visits.map(({ note }) => note)).toEqual([null, null, "lunch; call", "concert"]);
   expect(result.visits[2]).toMatchObject({ offsetMin: -300, timeProbability: 1 });
 });
+
+it("gives an event's note to the agents", async () => {
+  const events = [{ at: "2024-03-04T09:00", note: "PT w/ Sam, at the gym" }];
+  const { visits } = await forecast(await open(routine()), { ...MONDAY, hours: 12, events });
+  expect(visits.map(({ place }) => place.id)).toEqual(["station", "gym"]);
+});

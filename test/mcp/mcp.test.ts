@@ -45,6 +45,7 @@ it("serves a real client on stdio, with the library's answers", async () => {
 
   const prediction = await call("predict", { at });
   expect(rankingIn(prediction)).toEqual(rankingIn(await whither.preview({ ...LUNCH, top: 5 })));
+  expect((await call("predict", { at, note: "to the gym" })).places[0].category).toBe("Gym");
   expect((await call("explain_run", { id: prediction.id })).steps.at(-1).agent).toBe("reflector");
   expect(await call("forecast", { from: at, hours: 8 })).toEqual(await whither.forecast({ user, from: at, hours: 8 }));
   expect((await call("record_visit", { at, place: "gym-1" })).error).toMatch(/not found/);

@@ -93,7 +93,7 @@ describe("listing", () => {
     const { get, post } = await startServer();
     await post("/v1/visits", STALL);
     const { text, body } = await get("/v1/lessons");
-    expect(body.lessons).toMatchObject([{ level: "activity", actual: "Street food", id: null, at: null }]);
+    expect(body.lessons).toMatchObject([{ level: "activity", actual: "Street food", at: null }]);
     expect(text).not.toMatch(/resident|stall/);
   });
 });
@@ -119,6 +119,21 @@ describe("corrections", () => {
     expect(await listed()).toEqual([{ ...first, name: "Mine", visits: first.visits + second.visits }, ...rest]);
     expect((await send("PATCH", "/v1/places/nowhere", { name: "x" })).status).toBe(404);
     expect((await send("PATCH", `/v1/places/${first.id}`, {})).status).toBe(400);
+  });
+
+  it("finds and removes what a note taught, for its own user alone", async () => {
+    const { post, get, send } = await startServer();
+    await post("/v1/visits", { ...LUNCH, place: "home-1", note: "Water Gertrude" });
+    const found = async (whose) => (await get(`/v1/lessons?search=gertrude${whose}`)).body.lessons;
+    const again = { ...LUNCH, at: "2024-01-30T10:00", note: "water gertrude again!" };
+    const leader = async () => (await post("/v1/predictions", again)).body.places[0].id;
+    const [{ id, note }] = await found("&user=resident-1");
+    expect([note, await leader()]).toEqual(["Water Gertrude", "home-1"]);
+    expect([await found(""), await found("&user=resident-2")]).toEqual([[], []]);
+
+    const remove = (user) => send("DELETE", `/v1/lessons/${encodeURIComponent(id)}?user=${user}`);
+    expect([(await remove("resident-2")).status, (await remove("resident-1")).status]).toEqual([404, 200]);
+    expect(await leader()).not.toBe("home-1");
   });
 
   it("lists and undoes an import", async () => {
@@ -150,7 +165,7 @@ describe("what an operator sees", () => {
   it("describes every route in OpenAPI", async () => {
     const { get } = await startServer();
     const { paths, components } = (await get("/openapi.json")).body;
-    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(24);
+    expect(Object.values(paths).flatMap(Object.keys)).toHaveLength(25);
     const question = paths["/v1/predictions"].post.requestBody.content["application/json"].schema;
     expect(question.required).toEqual(["user"]);
     expect(question.properties.topology.enum).toContain("full");

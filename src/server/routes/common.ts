@@ -39,10 +39,6 @@ export const searchTotal = z
     `Among over ${COUNTED.ids}, a search with over ${COUNTED.matches} matches may stop counting, past the page asked for.`,
   );
 
-export function pageOf<Item>(items: Item[], { limit, offset }: { limit: number; offset: number }): Item[] {
-  return items.slice(offset, offset + limit);
-}
-
 /** A request names one of the server's topologies. It can never name a file. */
 export function topologyName(topologies: readonly Topology[]) {
   return z.enum(topologies.map(({ name }) => name)).nullish();
