@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { PROTOCOLS, type SettingsInput } from "../eval/settings.ts";
+import { makeOutputFolder } from "../output/write.ts";
 import { loadTopology } from "../workspace/load-topology.ts";
 import { type ReadingFlags, readingOptions, withReadingFlags } from "./commands/import.ts";
 import { type ModelFlags, modelOptionsFrom } from "./model-options.ts";
@@ -50,6 +51,7 @@ export function withEvalFlags(command: Command, { searches = false } = {}): Comm
 
 export async function evalSettings(files: string[], flags: EvalFlags) {
   const { onUnsent, ...models } = modelOptionsFrom(flags, await loadTopology(flags.topology));
+  if (flags.fits !== undefined) makeOutputFolder(flags.fits);
   const { protocol, split, topology, limit, time, history, memory, lessonLag } = flags;
   const { fit, fromScratch, trainOn, fitted, seed, transcripts } = flags;
   const scoring = { protocol, split, topology, limit, time, history, memory, lessonLag };

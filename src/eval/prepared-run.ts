@@ -15,7 +15,7 @@ import { type Dataset, type Extent, readDataset } from "./dataset.ts";
 import type { Dropped } from "./filters.ts";
 import { holdsCode } from "./own-code.ts";
 import { type Study, studyOf } from "./protocols.ts";
-import { loadTracked, modelsIn, type TrackedTopology, unseenCode } from "./run-topology.ts";
+import { loadTracked, modelsIn, type TrackedTopology, topologyFilesIn, unseenCode } from "./run-topology.ts";
 import { answeringModels, type Settings, type SettingsInput, settle } from "./settings.ts";
 
 export const LOG_FORMAT = 1;
@@ -106,9 +106,9 @@ export async function checkRun(input: SettingsInput): Promise<CheckedRun> {
 }
 
 /** Every file that a run reads. */
-export function inputsOf({ settings, modules = [] }: { settings: Settings; modules?: string[] }): string[] {
-  const { files, trainOn = [], reading, topology } = settings;
-  return [files, trainOn, reading.places ?? [], modules, typeof topology === "string" ? topology : []].flat();
+export function inputsOf({ settings, sources = [] }: { settings: Settings; sources?: string[] }): string[] {
+  const { files, trainOn = [], reading } = settings;
+  return [files, trainOn, reading.places ?? [], sources, topologyFilesIn(settings)].flat();
 }
 
 function chooseCases(dataset: Dataset, settings: Settings) {

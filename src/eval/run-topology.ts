@@ -15,17 +15,19 @@ export interface TrackedTopology {
   topology: Topology;
   /** A fingerprint of each module. Code whose source cannot be seen gets a random one, which matches nothing earlier. */
   code: string[];
-  modules: string[];
+  /** The files that it was loaded from. */
+  sources: string[];
 }
 
 export const unseenCode = () => UNSEEN + randomUUID();
 export const isUnseen = (fingerprint: string) => fingerprint.startsWith(UNSEEN);
 
 export async function loadTracked(choice: TopologySource): Promise<TrackedTopology> {
-  const modules: string[] = [];
-  const topology = await loadTopology(choice, (path) => modules.push(path));
+  const sources: string[] = [];
+  const topology = await loadTopology(choice, (path) => sources.push(path));
+  const modules = sources.filter((path) => !/\.json$/i.test(path));
   const code = [...(await Promise.all(modules.map(fingerprintOf))), ...(holdsCode(choice) ? [null] : [])];
-  return { topology, modules, code: code.map((fingerprint) => fingerprint ?? unseenCode()) };
+  return { topology, sources, code: code.map((fingerprint) => fingerprint ?? unseenCode()) };
 }
 
 /** The chat models that a topology names for its own steps. */
@@ -44,6 +46,16 @@ export function topologyChangeOf([first, id, ...rest]: string[], value: unknown)
   throw new WhitherError("invalid-input", `A step cannot be ${JSON.stringify(value)}.`, `Write steps.${id}=in,out.`);
 }
 
+const namesFile = (key: string, value: unknown): value is string =>
+  ["extends", "topology"].includes(key) && typeof value === "string" && /\.(json|[cm]?[jt]s)$/i.test(value);
+
+/** The topology files that some settings name. */
+export function topologyFilesIn(settings: object): string[] {
+  return Object.entries(settings).flatMap(([key, value]) =>
+    namesFile(key, value) ? value : Object(value) === value ? topologyFilesIn(value) : [],
+  );
+}
+
 /** The content of a file in `folder` that loads as `choice` does from here. */
 export function topologyFileOf(
   choice: TopologySource = "full",
@@ -51,9 +63,7 @@ export function topologyFileOf(
   label: { name: string; description: string },
 ) {
   const moved = (key: string, value: unknown) =>
-    ["extends", "topology"].includes(key) && typeof value === "string" && /\.(json|[cm]?[jt]s)$/i.test(value)
-      ? relative(folder, value).replaceAll(sep, "/")
-      : value;
+    namesFile(key, value) ? relative(folder, value).replaceAll(sep, "/") : value;
   return JSON.parse(
     JSON.stringify({ ...label, ...(isRecord(choice) ? choice : { extends: choice }), ...label }, moved),
   );

@@ -138,6 +138,7 @@ test("forget cancels a run, empties the queue, and stops its requests", async ()
   const { url, server, chat, notes, queued } = await cluster(1);
   const answer = server.script;
   const held = [];
+  await withStore(url, (store) => store.addVisits([CITY]));
   server.script = (request) => new Promise((resolve) => held.push(() => resolve(answer(request))));
   const run = queued(chat).catch((error) => error);
   await until(() => held.length === 4);

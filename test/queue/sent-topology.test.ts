@@ -13,7 +13,7 @@ function withCode() {
   ];
   return defineTopology({ name: "outer", steps: ["nearest", ...steps] });
 }
-const worker = (topology, code = ["source"]) => [{ topology, code, modules: [] }];
+const worker = (topology, code = ["source"]) => [{ topology, code, sources: [] }];
 
 test("a variant of a topology gets the worker's own nested agents and conditions", () => {
   const own = withCode();
