@@ -2,7 +2,7 @@ import type { PredictedPlace, Prediction } from "../../domain/prediction.ts";
 import { formatPercent } from "../../domain/wording.ts";
 import { clockOf, dateOf, stayOf, whenOf } from "../clock.ts";
 import { CorrectPlace } from "../dialogs/place-dialog.tsx";
-import { Action, Failure, Meter, PlaceName } from "../parts.tsx";
+import { Action, Failure, Meter, PlaceName, Prose } from "../parts.tsx";
 import { usePage } from "../state/page.ts";
 import { kindOf, withNames } from "../words.ts";
 
@@ -85,6 +85,11 @@ export function RankingPanel({ onPick }: Picks) {
       )}
       {first && asked && asked.offsetMin !== first.offsetMin && (
         <p class="notice">The agents take this as {clockOf({ ...first, at: asked.at })}, by the last visit's clock.</p>
+      )}
+      {own?.intention.note && (
+        <p id="note-reading" class="notice">
+          <Prose text={own.intention.note.summary} />
+        </p>
       )}
       {address.edit && (
         <p class="notice what-if">

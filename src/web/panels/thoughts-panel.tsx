@@ -76,6 +76,7 @@ function Decided({ decision, isEditable }: { decision: Decision; isEditable: boo
               </li>
             ))}
           </ul>
+          {intent.note?.lessons[0] && <Recalled lessons={intent.note.lessons} />}
           {isEditable && <EditIntention />}
         </>
       )}

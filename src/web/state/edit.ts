@@ -50,5 +50,6 @@ export function applyEdit(intention: Intention, edit: Edit, known: string[]) {
   const moved = Object.entries(edit.weights).map(([typed, weight]) => [knownCategory(typed, spellings), weight]);
   const categories = sharesOf(weightsOf(intention, { weights: Object.fromEntries(moved) }));
   if (moved.length > 0 && categories.length === 0) throw new Error(ALL_ZERO);
-  return { categories, newPlaceProbability: edit.newPlace };
+  // Categories overrule a note, so they are sent only if one was moved.
+  return { categories: moved.length > 0 ? categories : undefined, newPlaceProbability: edit.newPlace };
 }
