@@ -133,14 +133,21 @@ it("learns what a note meant, says so when it recalls that, and forgets it on Un
   await page.getByLabel("Note", { exact: true }).fill("Water Gertrude");
   await press("Predict");
   const unlearned = await text("#note-reading");
-  expect([address().note, (await listed())[0], unlearned]).toEqual(["Water Gertrude", SCHOOL, expect.stringMatching(/not/)]);
+  expect([address().note, (await listed())[0], unlearned]).toEqual([
+    "Water Gertrude",
+    SCHOOL,
+    expect.stringMatching(/not/),
+  ]);
   await press("Enter a visit");
   await page.click('[role=option][data-place="rowan"]');
   await press("Record the visit");
   expect(await texts("#outcome .lesson b")).toEqual(["Note lesson"]);
 
   await paste({ user: "me", at: "2024-01-08T08:00", note: "water gertrude again!" });
-  expect([(await listed())[0], await text("#note-reading")]).toEqual(["rowan", expect.stringContaining("Rowan Restaurant")]);
+  expect([(await listed())[0], await text("#note-reading")]).toEqual([
+    "rowan",
+    expect.stringContaining("Rowan Restaurant"),
+  ]);
   expect(await text('#thoughts [data-agent="intention"] .lesson')).toContain("Water Gertrude");
   await press("Undo this lesson");
   expect([await text("#note-reading"), (await get("/v1/lessons?user=me")).body.total]).toEqual([unlearned, 0]);
@@ -155,5 +162,8 @@ it("undoes one of a miss's lessons, and keeps the other and the visit", async ()
   await page.reload();
   await page.waitForSelector("#outcome .lesson");
   const { lessons } = (await get("/v1/lessons?user=me")).body;
-  expect([await texts("#outcome .lesson b"), lessons.map(({ level }) => level)]).toEqual([["Location lesson"], ["location"]]);
+  expect([await texts("#outcome .lesson b"), lessons.map(({ level }) => level)]).toEqual([
+    ["Location lesson"],
+    ["location"],
+  ]);
 });

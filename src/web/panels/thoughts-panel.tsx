@@ -70,11 +70,13 @@ function Decided({ decision, isEditable }: { decision: Decision; isEditable: boo
             <Prose text={intent.summary} />
           </p>
           <ul class="reasons">
-            {intent.rationale.map((reason, at) => (
-              <li key={at}>
-                <Prose text={reason} />
-              </li>
-            ))}
+            {intent.rationale
+              .filter((reason) => !intent.summary.includes(reason))
+              .map((reason, at) => (
+                <li key={at}>
+                  <Prose text={reason} />
+                </li>
+              ))}
           </ul>
           {intent.note?.lessons[0] && <Recalled lessons={intent.note.lessons} />}
           {isEditable && <EditIntention />}
