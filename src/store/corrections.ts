@@ -10,7 +10,11 @@ import { write } from "./write.ts";
 
 const UNSAID: PlaceDetails = { lat: null, lon: null, category: null, name: null };
 
-async function correct(trx: Database, place: string, said: Partial<PlaceDetails & { merged_into: string }>) {
+async function correct(
+  trx: Database,
+  place: string,
+  said: Partial<PlaceDetails & { merged_into: string; users: string }>,
+) {
   await trx
     .insertInto("corrections")
     .values({ place_id: place, ...said })
@@ -46,6 +50,12 @@ export function correctionMethods(db: Database): Pick<Store, "correctPlace" | "m
       }),
     mergePlaces: (from, into) =>
       write(db, async (trx, revision) => {
+        const visitors = await trx
+          .selectFrom("visits")
+          .select("user_id")
+          .distinct()
+          .where("place_id", "=", from)
+          .execute();
         const there = trx.selectFrom("visits as twin").select("twin.seq").where("twin.place_id", "=", into);
         const twin = there
           .whereRef("twin.at_ms", "=", sql.ref("visits.at_ms"))
@@ -63,7 +73,11 @@ export function correctionMethods(db: Database): Pick<Store, "correctPlace" | "m
           .where("place_id", "=", from)
           .executeTakeFirstOrThrow();
         await trx.updateTable("corrections").set({ merged_into: into }).where("merged_into", "=", from).execute();
-        await correct(trx, from, { ...UNSAID, merged_into: into });
+        await correct(trx, from, {
+          ...UNSAID,
+          merged_into: into,
+          users: JSON.stringify(visitors.map((row) => row.user_id)),
+        });
         await mergeLessons(trx, revision, from, into);
         await markLeftovers(trx);
         revision.epoch++;

@@ -19,16 +19,35 @@ import { hasUser } from "./visits.ts";
 import { chunksOf, write } from "./write.ts";
 
 /** Where imports leave their rejected rows. One may be anyone's: that it could not be read is why it is there. */
-const REJECTS_FILES = /^rejected.*\.csv$/;
+const REJECTS_FILES = /^rejected(-\d+)?\.csv$/;
 const NOTHING = { visits: 0, places: 0, lessons: 0, predictions: 0, replies: 0, fitted: [] };
 
 async function isKnown(db: Database, user: string): Promise<boolean> {
   const isAmong = mentions("users", user);
   const { rows } = await sql`select 1 from lessons where user_id = ${user}
     union all select 1 from replaced where user_id = ${user} union all select 1 from zones where user_id = ${user}
+    union all select 1 from corrections where ${isAmong}
     union all select 1 from replies where ${isAmong} union all select 1 from fitted where ${isAmong}
     limit 1`.execute(db);
   return rows.length > 0 || hasUser(db, user);
+}
+
+/** Deletes what was said of places that nobody has visited now, and the merged places that only this user had. */
+async function dropCorrections(trx: Database, user: string, loss: Loss): Promise<void> {
+  const theirs = trx.selectFrom("corrections").select(["place_id", "users"]).where(mentions("users", user));
+  for (const { place_id, users } of await theirs.execute()) {
+    const others = JSON.stringify(JSON.parse(users!).filter((other: string) => other !== user));
+    await trx.updateTable("corrections").set({ users: others }).where("place_id", "=", place_id).execute();
+  }
+  // Corrections outlast an undone import, so some may be of places that this user had visited before.
+  const unvisited = sql<SqlBool>`users = '[]' or coalesce(merged_into, place_id) not in (select place_id from visits)`;
+  const dropped = await trx.deleteFrom("corrections").where(unvisited).returningAll().execute();
+  for (const { place_id: place, name, category } of dropped) {
+    loss.places.add(place);
+    loss.touched.add(place);
+    if (name !== null) loss.names.add(name);
+    if (category !== null) loss.categories.add(category);
+  }
 }
 
 /** Deletes a user's visits, those set aside too, and the places that only they made. */
@@ -40,15 +59,9 @@ async function dropVisits(trx: Database, revision: Revision, user: string) {
   }
   const visits = await deleteVisits(trx, revision, picks);
   const loss = await settleLoss(trx, revision, facts);
-  for (const chunk of chunksOf([...loss.places]))
+  await dropCorrections(trx, user, loss);
+  for (const chunk of chunksOf([...loss.places])) {
     await trx.deleteFrom("listings").where("place_id", "in", chunk).execute();
-  // Corrections outlast an undone import, so some may be of places that this user had visited before.
-  const unvisited = sql<SqlBool>`coalesce(merged_into, place_id) not in (select place_id from visits)`;
-  const corrected = await trx.deleteFrom("corrections").where(unvisited).returningAll().execute();
-  for (const { place_id: place, name, category } of corrected) {
-    loss.touched.add(place);
-    if (name !== null) loss.names.add(name);
-    if (category !== null) loss.categories.add(category);
   }
   if (loss.categories.size > 0) {
     const [visited, listed, set] = (["visits", "listings", "corrections"] as const).map((table) =>
@@ -60,19 +73,14 @@ async function dropVisits(trx: Database, revision: Revision, user: string) {
   return { visits, loss };
 }
 
-/** A thing goes if it is the user's, or holds what the workspace knew only through them. */
-async function verdictOn(trx: Database, user: string, { places, touched, categories }: Loss): Promise<Verdict> {
-  // The reasons, prompts and lessons of someone who has been to a place may name it anywhere.
-  const visitors = new Set([user]);
+/** The others who have been to a place that lost a detail. Their reasons, prompts and lessons may name it anywhere. */
+async function witnessesOf(trx: Database, { places, touched }: Loss): Promise<Set<string | null>> {
+  const witnesses = new Set<string | null>();
   for (const chunk of chunksOf([...touched].filter((place) => !places.has(place)))) {
     const rows = await trx.selectFrom("visits").select("user_id").distinct().where("place_id", "in", chunk).execute();
-    for (const { user_id } of rows) visitors.add(user_id);
+    for (const { user_id } of rows) witnesses.add(user_id);
   }
-  return (owner, holds) =>
-    (owner !== null && visitors.has(owner)) ||
-    holds.users.includes(user) ||
-    holds.places.some((place) => touched.has(place)) ||
-    holds.categories.some((category) => categories.has(category));
+  return witnesses;
 }
 
 /** Takes the user out of what is kept for undoing the imports of others, and out of the names of files. */
@@ -107,11 +115,18 @@ function dropUser(backend: Backend, user: string) {
   return write(backend.db, async (trx, revision) => {
     await trx.updateTable("workspace").set({ leftovers: "forget" }).execute();
     const { visits, loss } = await dropVisits(trx, revision, user);
-    const mustGo = await verdictOn(trx, user, loss);
-    const isDoomed = ({ user_id, json }: Tables["lessons"]) =>
-      mustGo(user_id, holdingsOfLesson(JSON.parse(json) as Lesson));
-    const isAmong = ({ users }: { users: string }) => JSON.parse(users).includes(user);
+    const witnesses = await witnessesOf(trx, loss);
     const quotes = quoting([...loss.places, ...loss.names, ...loss.categories]);
+    const isTheirs: Verdict = (owner, holds) =>
+      owner === user ||
+      holds.users.includes(user) ||
+      holds.places.some((place) => loss.touched.has(place)) ||
+      holds.categories.some((category) => loss.categories.has(category));
+    function isDoomed({ json }: Tables["lessons"]): boolean {
+      const lesson: Lesson = JSON.parse(json);
+      return isTheirs(lesson.user, holdingsOfLesson(lesson)) || (witnesses.has(lesson.user) && quotes(lesson.text));
+    }
+    const isAmong = ({ users }: { users: string }) => JSON.parse(users).includes(user);
 
     const lessons = await deleteWhere(trx, "lessons", "id", isDoomed);
     const fitted = await deleteWhere(trx, "fitted", "kind", isAmong);
@@ -121,7 +136,8 @@ function dropUser(backend: Backend, user: string) {
       "key",
       (row) => isAmong(row) || quotes(JSON.parse(row.json)),
     );
-    const predictions = await dropRuns(backend, trx, await runsWhere(backend, trx, mustGo));
+    const runs = await runsWhere(backend, trx, (owner, holds) => witnesses.has(owner) || isTheirs(owner, holds));
+    const predictions = await dropRuns(backend, trx, runs);
     await cleanImports(trx, user, loss, isDoomed);
     revision.unlearned++;
     revision.fitted++;

@@ -60,7 +60,7 @@ const MIGRATIONS: Migration[] = [
     "insert into listings (place_id, lat, lon, category, name) select * from places",
     "create index listings_places on listings (place_id)",
     "drop table places",
-    `create table corrections (place_id ${id} primary key, merged_into ${id}, lat double precision,
+    `create table corrections (place_id ${id} primary key, merged_into ${id}, users text, lat double precision,
        lon double precision, category text, name text)`,
   ],
 ];

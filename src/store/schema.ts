@@ -33,8 +33,8 @@ export interface Tables {
   staged: Tables["visits"];
   /** The rows of every `--places` table. What a later one says replaces what an earlier one said. */
   listings: PlaceColumns & { seq: Generated<number>; import_id: number | null };
-  /** A person's own word on a place, which stands above every row. */
-  corrections: PlaceColumns & { merged_into: string | null };
+  /** A person's own word on a place, which stands above every row. `users` had visited it when it was merged. */
+  corrections: PlaceColumns & { merged_into: string | null; users: string | null };
   /** `own` are the numbers of the visits that it wrote, and `repeated` of those that it found stored, as spans. */
   imports: { id: number; json: string; own: string; repeated: string };
   zones: { seq: Generated<number>; user_id: string; import_id: number; zone: string };

@@ -54,6 +54,16 @@ test("another user's observed visit gives back the name and coordinates that it 
   expect(traces.filter((trace) => bytes().includes(trace))).toEqual([]);
 });
 
+test("a private place that was merged into a shared one goes with its only visitor", async () => {
+  const { whither, bytes } = await town();
+  const listed = { place: "zq-door", name: "Zq Back Door", category: null, lat: null, lon: null };
+  await whither.store.addVisits([[visit("patient", "zq-door", LAST_MS)]], [listed]);
+  expect(JSON.stringify(await whither.predict({ user: "resident-1", top: 100 }))).toContain("Zq Back Door");
+  await whither.places.merge("zq-door", CITY[0].place);
+  await whither.forget("patient");
+  expect(bytes().toString("latin1")).not.toMatch(/zq-door|Zq Back Door|patient/);
+});
+
 test("forgetting an unknown user changes nothing", async () => {
   const { whither, workspace, bytes } = await town();
   await whither.predict({ user: "resident-1" });
