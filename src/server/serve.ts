@@ -6,6 +6,7 @@ import type { z } from "zod";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import { type TopologyChoice, topologyOf } from "../../graphs/topology.ts";
 import { messageOf, parseInput, WhitherError } from "../domain/errors.ts";
+import { destinationOf } from "../tracing/destination.ts";
 import type { Whither } from "../workspace/whither.ts";
 import { createApp, type PageOptions } from "./app.ts";
 import { isLoopback } from "./guards.ts";
@@ -64,6 +65,13 @@ function closeIfAbandoned({ socket }: IncomingMessage, response: ServerResponse)
   response.once("socket", () => socket.off("close", abandon));
 }
 
+/** The first prediction compiles the networks, which would hold up every request beside it. */
+async function warmUp(whither: Whither): Promise<void> {
+  const { models, tracing } = whither.services;
+  // A model or a tracer would hear of a question that nobody asked.
+  await (models || destinationOf(tracing) ? whither.scenes.current() : whither.preview({ user: "nobody" }));
+}
+
 /**
  * Serves the HTTP API and the page. The caller closes the server, and then the workspace.
  *
@@ -80,8 +88,7 @@ export async function serve(whither: Whither, options: ServeOptions = {}, siblin
   const backing = { whither, topologies, monitor: new Monitor(log, siblings?.shareMetrics) };
   const token = await tokenOf(settings, whither.store.folder);
   const app = createApp(backing, { ...settings, token }, { folder: PAGE_FOLDER, ...options.page });
-  // Reading the history now spares the first request the wait.
-  await whither.scenes.current();
+  await warmUp(whither);
 
   const stopping = new AbortController();
   const timeouts = { requestTimeout: REQUEST_TIMEOUT_MS, keepAliveTimeout: KEEP_ALIVE_MS };
