@@ -151,6 +151,8 @@ it("learns what a note meant, says so when it recalls that, and forgets it on Un
   expect(await text('#thoughts [data-agent="intention"] .lesson')).toContain("Water Gertrude");
   await press("Undo this lesson");
   expect([await text("#note-reading"), (await get("/v1/lessons?user=me")).body.total]).toEqual([unlearned, 0]);
+  await press("Previous visit");
+  expect(await page.inputValue("#note")).toBe("");
 });
 
 it("undoes one of a miss's lessons, and keeps the other and the visit", async () => {

@@ -51,6 +51,8 @@ it("draws branches, skipped steps, samples and subgraphs, and edits beside a par
     "Markov",
   ]);
   expect([await page.evaluate(() => document.documentElement.scrollWidth), await barriers()]).toEqual([360, []]);
+  const isCramped = (names) => names.some((name) => name.offsetWidth > name.parentElement.offsetWidth);
+  expect(await page.locator(".node > b").evaluateAll(isCramped)).toBe(false);
 
   await page.click('.node[data-agent="markov"]');
   expect(await text("dialog")).toMatch(/Skipped: .*history/);

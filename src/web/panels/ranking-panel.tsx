@@ -53,11 +53,6 @@ function Places({ prediction, before, onPick }: Picks & { prediction: Prediction
   });
   return (
     <>
-      {prediction.notices.map((notice) => (
-        <p key={notice} class="notice">
-          {notice}
-        </p>
-      ))}
       <ol>{rows}</ol>
       <p class="muted elsewhere">Somewhere else: {formatPercent(prediction.elsewhereProbability)}</p>
     </>
@@ -98,6 +93,15 @@ export function RankingPanel({ onPick }: Picks) {
             Restore the original
           </Action>
         </p>
+      )}
+      {[own, rival.value?.prediction].map(
+        (prediction) =>
+          prediction?.notices[0] && (
+            <p key={prediction.id} class="notice">
+              {address.rival && <b>{prediction.topology}: </b>}
+              {prediction.notices.join(" ")}
+            </p>
+          ),
       )}
       <div id="rankings">
         <div class="ranking own">

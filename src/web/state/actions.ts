@@ -20,7 +20,8 @@ async function neighbourOf(from: Address, direction: "earlier" | "later"): Promi
   const span = direction === "earlier" ? { before: from.at || undefined } : from.at && { after: from.at };
   const [visit] = span ? await visitsOf(from.user, { ...span, limit: 1 }) : [];
   if (!visit) throw new Error(`This user has no ${direction} visit.`);
-  return changed(from, { at: withOffset(visit) });
+  // A note is about one visit. Carried to the next, it would be learned as meaning that one.
+  return changed(from, { at: withOffset(visit), note: "" });
 }
 
 /**
@@ -93,7 +94,7 @@ export function useActions(address: Address, typed: Address, answers: Answers) {
       return { ...question, at, real: visit.place };
     });
 
-  const error = failure?.at === location.hash ? failure.error : undefined;
+  const actionError = failure?.at === location.hash ? failure.error : undefined;
   return {
     whileBusy,
     act,
@@ -101,7 +102,7 @@ export function useActions(address: Address, typed: Address, answers: Answers) {
     reveal,
     record,
     isPending: pending > 0,
-    error,
+    actionError,
     clearError: () => setFailure(undefined),
   };
 }

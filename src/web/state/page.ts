@@ -59,7 +59,6 @@ export function usePageState() {
     isBusy: loaded.isLoading || opening.isLoading || answers.isLoading || actions.isPending,
     /** The first failure that stands between the person and their answer. A rival and a forecast show their own. */
     error: [loaded, opening, original, past, edited, outcome].find(({ error }) => error)?.error,
-    actionError: actions.error,
   };
 }
 
