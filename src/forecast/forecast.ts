@@ -23,7 +23,7 @@ export interface Forecaster {
 }
 
 /**
- * The likely visits of the next hours. The user's routine and events give the times. At each one the prediction graph runs
+ * The likely visits of the next hours, at the times of the user's routine and events. At each the prediction graph runs
  * with the forecast so far as recent visits, and with the workspace as it was at the start. Nothing is stored.
  *
  * @example

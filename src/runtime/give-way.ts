@@ -18,9 +18,10 @@ export async function giveWay(): Promise<void> {
 const ITEMS_PER_CHECK = 500;
 
 /** `forEach` for a long list of small jobs. */
-export async function forEachInSlices<Item>(items: readonly Item[], job: (item: Item) => void): Promise<void> {
-  for (let first = 0; first < items.length; first += ITEMS_PER_CHECK) {
-    await giveWay();
-    for (const item of items.slice(first, first + ITEMS_PER_CHECK)) job(item);
+export async function forEachInSlices<Item>(items: Iterable<Item>, job: (item: Item) => void): Promise<void> {
+  let done = 0;
+  for (const item of items) {
+    job(item);
+    if (++done % ITEMS_PER_CHECK === 0) await giveWay();
   }
 }

@@ -9,7 +9,9 @@ import { type UserBody, userSchema, type VisitBody, visitSchema } from "../schem
 import { answer, FAILURES, idParams, pageQuery, searchTotal } from "./common.ts";
 
 const currentListing = listingOf({
-  ids: (view) => view.users(),
+  *ids({ userFirsts, users, rows }) {
+    for (let at = 0; at < userFirsts.length; at++) yield users.nameOf(rows.user(userFirsts.at(at)));
+  },
   idOf: ({ user }) => user,
   visitsOf: (id, view) => view.visitsBy(id),
   textOf: (id) => id,

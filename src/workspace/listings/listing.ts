@@ -1,6 +1,7 @@
 import { getOrCreate } from "../../collections/tally.ts";
 import type { Trail, View } from "../../domain/view.ts";
 import type { Visit } from "../../domain/visit.ts";
+import type { VisitLog } from "../../history/visit-log.ts";
 import { forEachInSlices } from "../../runtime/give-way.ts";
 import { KeyedMutex } from "../../runtime/keyed-mutex.ts";
 import type { Revision } from "../../store/store.ts";
@@ -14,7 +15,8 @@ const MAX_LATER_VISITS = 1000;
 
 /** What is listed: places or users. */
 export interface Subject {
-  ids(view: View): string[];
+  /** In order of first visit, each read only when it is asked for. */
+  ids(log: VisitLog): Iterable<string>;
   idOf(visit: Visit): string;
   visitsOf(id: string, view: View): Trail | undefined;
   /** What a search looks through. */
@@ -83,7 +85,11 @@ export class Listing {
       (await this.#texts).search(wanted, (rank) => where.next(rank, rank + 1) > rank || take(rank));
     }
 
-    const rows = found.map((id) => ({ id, pin: pinned?.get(id) ?? 0, trail: visitsOf(id, view)! }));
+    // An id may have lost its last visit while the index was being made.
+    const rows = found.flatMap((id) => {
+      const trail = visitsOf(id, view);
+      return trail?.length ? { id, pin: pinned?.get(id) ?? 0, trail } : [];
+    });
     rows.sort((a, b) => b.pin - a.pin || b.trail.length - a.trail.length || a.trail.at(0)!.atMs - b.trail.at(0)!.atMs);
     const ids = rows.slice(offset, offset + limit).map(({ id }) => id);
     return { total: isAll ? this.ranked.length + this.#added(view) : total, ids };
@@ -95,18 +101,20 @@ export class Listing {
   }
 }
 
-async function makeListing(subject: Subject, view: View): Promise<Listing> {
+async function makeListing(subject: Subject, log: VisitLog, view: View): Promise<Listing> {
   const known = new Set<string>();
   const byVisits = new Map<number, string[]>();
-  await forEachInSlices(subject.ids(view), (id) => {
+  await forEachInSlices(subject.ids(log), (id) => {
+    // A visit that arrives meanwhile can shift the list, and so repeat an id.
+    if (known.has(id)) return;
     known.add(id);
-    getOrCreate(byVisits, subject.visitsOf(id, view)!.length, () => []).push(id);
+    getOrCreate(byVisits, subject.visitsOf(id, view)?.length ?? 0, () => []).push(id);
   });
   const ranked = [...byVisits].sort(([first], [second]) => second - first).flatMap(([, ids]) => ids);
   return new Listing(subject, ranked, known);
 }
 
-/** Gives a workspace's listing, as of every write so far. It goes with the history, when a removal replaces that. */
+/** Gives a workspace's listing, as of every write so far. A removal or a correction has it made again. */
 export function listingOf(subject: Subject): (whither: Whither) => Promise<{ listing: Listing; view: View }> {
   const kept = new WeakMap<object, { listing: Listing; made: Revision; readTo: number }>();
   const makers = new KeyedMutex<Whither>();
@@ -117,7 +125,7 @@ export function listingOf(subject: Subject): (whither: Whither) => Promise<{ lis
     let held = kept.get(history);
     const { epoch, places, visits } = revision;
     if (held?.made.epoch !== epoch || held.made.places !== places || visits > held.made.visits + MAX_LATER_VISITS) {
-      held = { listing: await makeListing(subject, view), made: revision, readTo: visits };
+      held = { listing: await makeListing(subject, history.log, view), made: revision, readTo: visits };
       kept.set(history, held);
     }
     if (visits > held.readTo) {

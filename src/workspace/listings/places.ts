@@ -26,14 +26,16 @@ export const foundPlaceSchema = predictedPlaceSchema.omit({ probability: true, r
 export type FoundPlace = z.infer<typeof foundPlaceSchema>;
 
 const currentListing = listingOf({
-  ids: (view) => view.places().map(({ id }) => id),
+  *ids({ placeFirsts, places, rows }) {
+    for (let at = 0; at < placeFirsts.length; at++) yield places.nameOf(rows.place(placeFirsts.at(at)));
+  },
   idOf: ({ place }) => place,
   visitsOf(id, view) {
     const place = view.place(id);
     return place && view.visitsTo(place);
   },
   textOf(id, view) {
-    const { name, category } = view.place(id)!;
+    const { name, category = "" } = view.place(id) ?? {};
     return `${id}\n${name ?? ""}\n${category}`;
   },
 });
@@ -50,7 +52,7 @@ function columnsOf(listing: Listing, view: View): Promise<Columns> {
   return getOrCreate(columns, listing, async () => {
     const made: Columns = { lats: [], lons: [], categories: new Set() };
     await forEachInSlices(listing.ranked, (id) => {
-      const { lat, lon, category } = view.place(id)!;
+      const { lat = NaN, lon = NaN, category = UNCATEGORISED } = view.place(id) ?? {};
       made.lats.push(lat);
       made.lons.push(lon);
       made.categories.add(category);
