@@ -10,7 +10,8 @@ const NEARBY_PLACES = 100;
 /** What nearly every prompt says: the time asked about, and the last `visits` visits of the current trip. */
 export function occasionOf({ view, query: { user, atMs, offsetMin } }: Scene, visits: number) {
   const last = view.visitsBy(user).at(-1);
-  return { target: atMs === null ? null : { atMs, offsetMin }, last, trip: tripUpTo(last, visits) };
+  const leftMs = last ? view.endOf(last) : null;
+  return { target: atMs === null ? null : { atMs, offsetMin }, last, leftMs, trip: tripUpTo(last, visits) };
 }
 
 /** The categories that a model may choose from: the user's most visited, those `suggested`, then what is around. */

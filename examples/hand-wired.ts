@@ -20,7 +20,7 @@ const whither = await openDemo();
 const { services } = whither;
 const options = topologyOf("full");
 
-// A branch, which a topology file cannot express: a user with no history has no intention to infer.
+// A user with no history has no intention to infer.
 const graph = new StateGraph({ state: stateSchema, input: queryInputSchema, output: outputSchema })
   .addNode("open", openNode(services))
   .addNode("profiler", agentNode(profiler, options, services))

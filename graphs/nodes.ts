@@ -25,27 +25,22 @@ export const emitterOf = ({ context, writer }: NodeConfig): Emit | undefined => 
 
 const QUESTION = Object.keys(queryInputSchema.shape);
 const DETAILS = QUESTION.filter((field) => field !== "user") as (keyof State)[];
-const nulls = (slots: string[]) => Object.fromEntries(slots.map((slot) => [slot, null]));
-
-/** Empty slots are set too, since LangGraph throws and catches an error at each read of one that never was. */
-const blankState = (slots: string[]) => ({
-  ...nulls([...DETAILS, ...Object.keys(DECISION_SLOTS), ...slots, "prediction"]),
-  round: 0,
-});
 
 /**
  * Fixes the query's cutoff. It must run before any agent. Studio reuses threads, so it also clears the last run's
- * question and decisions, and those in `slots`.
+ * question and decisions, and whatever is in `slots`.
  */
 export function openNode({ scenes }: Services, slots: string[] = []): Node {
-  const blank = blankState(slots);
-  return async (state, { context }) => ({
-    ...blank,
-    query: context?.resolved ?? (await scenes.resolve(picked(state, QUESTION) as QueryInput)),
-    ballots: new Overwrite([]),
-    notes: new Overwrite({}),
-    steps: new Overwrite([]),
-  });
+  const cleared = [...DETAILS, ...Object.keys(DECISION_SLOTS), ...slots, "prediction"];
+  return async (state, { context }) => {
+    const held = cleared.filter((field) => Reflect.get(state, field) != null);
+    return {
+      ...Object.fromEntries(held.map((field) => [field, null])),
+      ...(state.query && { ballots: new Overwrite([]), notes: new Overwrite({}), steps: new Overwrite([]) }),
+      query: context?.resolved ?? (await scenes.resolve(picked(state, QUESTION) as QueryInput)),
+      round: 0,
+    };
+  };
 }
 
 /** The decisions so far answer the question as it was opened, so they cannot serve another. */
@@ -64,10 +59,13 @@ async function answered(
   { needs, samples, votes }: Shape,
   id: string,
   state: State,
+  { context }: NodeConfig,
   answer: (sample: number | undefined) => Promise<Answer>,
 ): Promise<Update> {
   const indexes = samples > 1 ? [...Array(samples).keys()] : [undefined];
-  const answers = await allOf(indexes.map(answer));
+  // Inside a sampled topology, every run of a step is a sample apart.
+  const outer = context?.sample;
+  const answers = await allOf(indexes.map((own) => answer(outer === undefined ? own : outer * samples + (own ?? 0))));
   const update: Partial<State> = { steps: answers.flatMap(({ steps }) => steps) };
   for (const [at, { decision }] of answers.entries()) {
     const { ranking, notes, ...rest } = decision;
@@ -113,9 +111,7 @@ export function stepNode(step: Shape & { agent: Agent; layers: Layers; name?: St
       config,
       mentions: config.context?.mentions,
     };
-    return answered(step, name.id, state, async (own) => {
-      const outer = config.context?.sample;
-      const sample = outer === undefined ? own : outer * step.samples + (own ?? 0);
+    return answered(step, name.id, state, config, async (sample) => {
       const done = await execute(agent, board, { ...call, name: sample === undefined ? name : { ...name, sample } });
       return { decision: done.decision, steps: [done.step] };
     });
@@ -139,23 +135,16 @@ export function agentNode(
   return stepNode({ agent, needs: agent.needs, layers, samples, votes: votes || samples > 1 }, services);
 }
 
-/** The node of a nested topology, whose compiled graph is `subgraph`. */
+/** The node of a nested topology, whose compiled graph `invoke` runs. */
 export function nestedNode(
   step: NestedStep,
-  subgraph: { invoke(input: never, config: NodeConfig): Promise<unknown> },
-  slots: string[],
+  invoke: (input: Partial<State>, config: NodeConfig) => Promise<State>,
 ): Node {
-  const blank = blankState(slots);
   return async (state, config) => {
     checkQuestion(state);
-    const input = { ...blank, ...picked(state, ["user", "query", ...step.uses]) };
-    return answered(step, step.id, state, async (own) => {
-      const outer = config.context?.sample;
-      const sample = outer === undefined ? own : outer * step.samples + (own ?? 0);
-      const end = (await subgraph.invoke(input as never, {
-        ...config,
-        context: { ...config.context, sample },
-      })) as State;
+    const input = { ...picked(state, ["user", "query", ...step.uses]), round: 0 };
+    return answered(step, step.id, state, config, async (sample) => {
+      const end = await invoke(input, { ...config, context: { ...config.context, sample } });
       const written = step.writes.filter((slot) => Reflect.get(end, slot) !== null);
       return { decision: picked(end, written), steps: end.steps };
     });

@@ -8,7 +8,7 @@ import { contextSchemaOf, type RunContext } from "./context.ts";
 import { type Node, nestedNode, openNode, reportNode, stepNode } from "./nodes.ts";
 import { DEFAULT_OPTIONS } from "./options.ts";
 import { layoutOf, routeFrom } from "./routes.ts";
-import { outputSchema, stateSchema } from "./state.ts";
+import { outputSchema, startingNull, stateSchema } from "./state.ts";
 import { agentStepsIn, ownAgentsOf, type Step } from "./steps.ts";
 import { resolvedSteps, topologyOf } from "./topology.ts";
 import { MAX_ROUNDS, optionsOf, type Topology, type TopologyChoice } from "./topology-schema.ts";
@@ -36,8 +36,6 @@ type Builder = Pick<StateGraph<typeof stateSchema, unknown, unknown, string>, "a
 interface Build {
   services: Services;
   state: typeof stateSchema;
-  /** The names of the agents' own slots. */
-  slots: string[];
 }
 
 /** Adds one node for each step, between two that are there already. It returns how many supersteps a run can take. */
@@ -48,7 +46,7 @@ function addSteps(
   [first, last]: [string, string],
   build: Build,
 ): number {
-  const { services, state, slots } = build;
+  const { services, state } = build;
   const layout = layoutOf(topology, steps, first, last);
   for (const [at, stage] of layout.stages.slice(0, -1).entries()) {
     for (const { id } of at > 0 ? stage : []) {
@@ -60,11 +58,7 @@ function addSteps(
         const inner = new StateGraph(state);
         const recursionLimit = addSteps(inner as unknown as Builder, step.topology, step.steps, [START, END], build);
         const subgraph = inner.compile({ name: step.topology.name });
-        node = nestedNode(
-          step,
-          { invoke: (input, config) => subgraph.invoke(input, { ...config, recursionLimit }) },
-          slots,
-        );
+        node = nestedNode(step, (input, config) => subgraph.invoke(input, { ...config, recursionLimit }));
         subgraphs = [subgraph];
       }
       const counting: Node = async (held, config) => ({ ...(await node(held, config)), round: held.round + 1 });
@@ -83,15 +77,14 @@ function compile(topology: Topology, services: Services, { checkpointer, example
   const { name, description } = topology;
   const steps = resolvedSteps(topology);
   const own = ownAgentsOf(topology).flatMap(({ slots }) => Object.entries(slots));
-  const ownShape = Object.fromEntries(own.map(([slot, schema]) => [slot, schema.nullable()]));
+  const ownShape = startingNull(Object.fromEntries(own.map(([slot, schema]) => [slot, schema.nullable()])));
   const state = (own.length > 0 ? stateSchema.extend(ownShape) : stateSchema) as typeof stateSchema;
-  const slots = Object.keys(ownShape);
   const context = contextSchemaOf(agentStepsIn(steps)) as unknown as z.ZodObject & z.ZodType<RunContext>;
   const graph = new StateGraph({ state, input: inputSchemaWith(example), output: outputSchema, context });
   const builder = graph as unknown as Builder;
-  builder.addNode(OPEN, openNode(services, slots));
+  builder.addNode(OPEN, openNode(services, Object.keys(ownShape)));
   builder.addEdge(START, OPEN);
-  const recursionLimit = addSteps(builder, topology, steps, [OPEN, REPORT], { services, state, slots });
+  const recursionLimit = addSteps(builder, topology, steps, [OPEN, REPORT], { services, state });
   builder.addNode(REPORT, reportNode(name, services));
   builder.addEdge(REPORT, END);
   return graph.compile({ name, description, checkpointer }).withConfig({ recursionLimit });

@@ -18,21 +18,27 @@ import { withBallots } from "./ballots.ts";
 
 type Notes = Record<string, unknown>;
 
-export const outputSchema = z.object({ prediction: predictionSchema.nullable() });
+/** LangGraph throws and catches an error at each read of a channel that is empty, so these start as null. */
+export function startingNull<Shape extends Record<string, z.ZodType>>(shape: Shape): Shape {
+  for (const field of Object.values(shape)) withLangGraph(field as z.ZodNullable, { default: () => null });
+  return shape;
+}
+
+export const outputSchema = z.object(startingNull({ prediction: predictionSchema.nullable() }));
 
 /** The slots that hold one agent's decision. Each can be edited while the run is paused. */
-export const DECISION_SLOTS = {
+export const DECISION_SLOTS = startingNull({
   profile: profileSchema.nullable(),
   intent: intentionSchema.nullable(),
   plan: planSchema.nullable(),
   candidates: candidatesSchema.nullable().describe("The ids of the places that the selector scores."),
   ranking: rankingSchema.nullable(),
   critique: critiqueSchema.nullable(),
-};
+});
 
 /** The question and the decisions, as plain JSON. Evidence is gathered from the view and never enters the state. */
 export const stateSchema = z.object({
-  ...queryInputSchema.partial().shape,
+  ...startingNull(queryInputSchema.partial().shape),
   // z.custom has no JSON Schema, and without one Studio shows no form.
   query: (z.unknown() as z.ZodType<Query>).describe("The question with its times settled."),
   ...DECISION_SLOTS,

@@ -58,12 +58,18 @@ export function describeCounts<Key>(counts: readonly [Key, number][], describe: 
 export interface Occasion {
   target: Moment | null;
   last: Stop | undefined;
+  /** When the last visit ended, if that is known. */
+  leftMs?: number | null;
 }
 
-export function describeOccasion({ target, last }: Occasion): string {
-  if (!target) return "not known";
+const hours = (ms: number) => `${((24 * ms) / DAY_MS).toFixed(1)} h`;
+
+export function describeOccasion({ target, last, leftMs }: Occasion): string {
+  const left = last && leftMs != null && `they left at ${formatClock({ ...last, atMs: leftMs })}`;
+  const stay = left ? `; the last visit lasted ${hours(leftMs - last.atMs)}, and ${left}` : "";
+  if (!target) return `not known${stay}`;
   const clock = `${dateOf(target)}, ${formatClock(target)}`;
-  return last ? `${clock}, ${((24 * (target.atMs - last.atMs)) / DAY_MS).toFixed(1)} h after the last visit` : clock;
+  return last ? `${clock}, ${hours(target.atMs - last.atMs)} after the last visit${stay}` : clock;
 }
 
 /** One numbered line for each place, with its distance from the last visit and whatever `note` adds. */

@@ -36,6 +36,10 @@ function recordOf(place: Place, scene: Scene): CandidateRecord {
 /** Asks the model for its probabilities among a ranking's leaders, and blends them in. */
 export async function blendOpinion(ranking: Ranking, { scene, chat }: WithChat<Turn>, request: OpinionRequest) {
   const { leaders, shown = "dated", ballots = [], toolsFor, weight = blendWeight(scene, chat.model) } = request;
+  // The same question would get the same answer, which must not count twice.
+  const opinion = [chat.model, shown, ...(toolsFor ? ["tools"] : []), ...ballots.map(({ voter }) => voter)].join(" ");
+  const { blendedWith = [] } = ranking;
+  if (weight < 1 && blendedWith.includes(opinion)) return ranking;
   const trail = scene.view.visitsBy(scene.query.user);
   const asked = ranking.places.slice(0, leaders);
   const places = placesOf(scene, asked.map(({ id }) => id).sort());
@@ -62,5 +66,9 @@ export async function blendOpinion(ranking: Ranking, { scene, chat }: WithChat<T
     return said ? { ...place, reasons: [...place.reasons, modelSays(formatPercent(said.probability))] } : place;
   });
   const all = [...moved, ...ranking.places.slice(leaders)];
-  return { ...ranking, places: all.sort((one, other) => other.probability - one.probability) };
+  return {
+    ...ranking,
+    blendedWith: [...blendedWith, opinion],
+    places: all.sort((one, other) => other.probability - one.probability),
+  };
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { intentionPrompt } from "../../prompts/intent-poi.ts";
 import { notePrompt } from "../../prompts/note.ts";
 import type { Intention } from "../../src/domain/decisions.ts";
+import type { Place } from "../../src/domain/view.ts";
 import { evidenceOf } from "../../src/ranker/evidence/query-evidence.ts";
 import { inferIntention } from "../../src/ranker/intention-model.ts";
 import { localModelOf } from "../../src/ranker/local-model.ts";
@@ -47,7 +48,7 @@ async function askForIntention(
     {
       ...occasionOf(scene, options.planner.recentVisits),
       profile: options.intention.profile ? profile?.summary : undefined,
-      peerVisits: peerVisits.map(({ place, count }) => [scene.view.place(place)!, count]),
+      peerVisits: peerVisits.map(({ place, count }): [Place, number] => [scene.view.place(place)!, count]),
       categories,
     },
     { others: possiblePeers(scene, profile) },

@@ -6,19 +6,20 @@ import { type Place, UNCATEGORISED } from "../../src/domain/view.ts";
 import { meaningFromLessons, NOTE_LESSONS_READ, type Remembered } from "../../src/notes/by-lessons.ts";
 import { categoriesByMeaning, type Meaning, REFERENCE_CATEGORIES, textsFor } from "../../src/notes/by-meaning.ts";
 import { categoriesByWords, placesByWords } from "../../src/notes/by-words.ts";
-import { CALLS_FOR, calledCategories, raised, type Weights } from "../../src/notes/reading.ts";
+import { CALLS_FOR, calledCategories, heeded, type Weights } from "../../src/notes/reading.ts";
 import { vocabularyOf } from "../../src/notes/vocabulary.ts";
 import { wordsOf } from "../../src/notes/words.ts";
 import type { QueryTime } from "../../src/ranker/evidence/query-time.ts";
 import { summarise } from "../../src/ranker/intention-model.ts";
 import { reweighted } from "../../src/ranker/plan.ts";
+import { categoryChances } from "../../src/ranker/ranker.ts";
 import type { Turn } from "../agent.ts";
 import type { AgentChat } from "../agent-chat.ts";
 import { noteKey, type WithMemory } from "../recall.ts";
 
 const CATEGORIES_KEPT = 32;
 const CATEGORIES_LISTED = 20;
-/** The weight of what a note asks for outright, and the least chance that it then has. */
+/** The weight of what a note asks for outright, and the chance that it is right. */
 export const OUTRIGHT = { weight: 2 * CALLS_FOR, certainty: 0.8 };
 /** Among the places of a remembered category, the remembered one gains this after one visit, and after more. */
 const SAME_PLACE = { likely: 2, once: 20, again: 200 };
@@ -107,8 +108,10 @@ export function withNote(intent: Intention, read: Interpretation, now: QueryTime
     new Map([...named.map((name) => [name, 1] as const), ...weights]),
     Infinity,
   );
-  const chances = raised(
+  const byHabit = categoryChances(intent.categories);
+  const chances = heeded(
     weighed.map(({ probability }) => probability),
+    weighed.map(({ category }) => byHabit(category)),
     (at) => asked.includes(weighed[at]!.category),
     note.certainty,
   );

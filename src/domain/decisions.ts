@@ -62,7 +62,7 @@ export const noteReadingSchema = z.object({
   places: z
     .array(z.object({ id: z.string(), weight, reason: z.string() }))
     .describe("By how much it multiplies the chance of each, beyond its category's."),
-  certainty: probability.describe("The least chance of a place that it calls for, however firm the routine."),
+  certainty: probability.describe("The chance that it is right, where it asks for something outright; else 0."),
   withinKm: z.number().positive().nullable().describe("How near the last place it asks to stay."),
   lessons: z.array(recalledLessonSchema).describe("The lesson by which it was understood."),
 });
@@ -102,6 +102,10 @@ export const rankingSchema = z.object({
   outsidePool: probability.describe("The chance that it is none of those."),
   unmet: z.array(z.string()).describe("Likely categories of which the pool held no place."),
   lessons: z.array(recalledLessonSchema),
+  blendedWith: z
+    .array(z.string())
+    .optional()
+    .describe("The opinions that it holds already, each by model and evidence."),
   by: z.string().optional().describe("The step that made it. The graph fills this in."),
 });
 export type Ranking = z.infer<typeof rankingSchema>;

@@ -41,9 +41,16 @@ export function unheededReason({ categories, places, withinKm }: NoteReading): s
   return isUnderstood ? "likeliest with the note weighed in" : "by habit, as the note was not understood";
 }
 
-/** Probabilities in which those that fit share at least `least`. A network is too sure of a routine for a weight to do this. */
-export function raised(probabilities: number[], fits: (at: number) => boolean, least: number): number[] {
-  const held = probabilities.reduce((sum, probability, at) => sum + (fits(at) ? probability : 0), 0);
-  if (held === 0 || held >= least) return probabilities;
-  return probabilities.map((probability, at) => probability * (fits(at) ? least / held : (1 - least) / (1 - held)));
+/**
+ * Gives what a note asks for outright its `certainty`, and of the rest what it had by habit. A weight cannot do this,
+ * since a network is too sure of a routine. `noted` says how each part is shared out.
+ */
+export function heeded(noted: number[], byHabit: number[], fits: (at: number) => boolean, certainty: number): number[] {
+  const sumOf = (probabilities: number[], isIn: boolean) =>
+    probabilities.reduce((sum, probability, at) => sum + (fits(at) === isIn ? probability : 0), 0);
+  const held = sumOf(noted, true);
+  if (certainty === 0 || held === 0) return noted;
+  const share = certainty + (1 - certainty) * sumOf(byHabit, true);
+  const rest = Math.max(sumOf(noted, false), 1 - held) || 1;
+  return noted.map((probability, at) => probability * (fits(at) ? share / held : (1 - share) / rest));
 }

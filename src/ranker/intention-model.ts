@@ -12,6 +12,7 @@ import { rowsOf, rowWidth } from "./features/rows.ts";
 import { type Choice, RULED_OUT } from "./neural/choice.ts";
 import { type NetworkShape, scoreChoice, softmax } from "./neural/choice-network.ts";
 import type { Params } from "./neural/tensors.ts";
+import { describeLastStay } from "./stays/reasons.ts";
 
 const ROWS = 32;
 const OWN_CATEGORIES = 22;
@@ -81,11 +82,12 @@ export function inferIntention(params: Params, evidence: QueryEvidence, profile:
   });
   const { timed, hour } = evidence.now;
   if (timed && profile?.hours[0] === Math.floor(hour)) rationale.push("This is their busiest hour.");
+  rationale.push(...describeLastStay(evidence.now));
   return { summary: summarise(evidence.now, fromHistory), ...fromHistory, rationale, fromHistory };
 }
 
 export function summarise(now: QueryTime, { categories: [first], newPlaceProbability }: Expectation): string {
-  const when = now.timed ? formatClock(now) : "Next";
+  const when = now.timed ? `${now.estimated ? "Next, at about " : ""}${formatClock(now)}` : "Next";
   const what =
     first && first.category !== UNCATEGORISED
       ? `most likely ${first.category} (${formatPercent(first.probability)})`

@@ -2,7 +2,7 @@ import { best } from "../collections/sorted.ts";
 import type { Categories, Intention, Profile, Ranking, RecalledLesson } from "../domain/decisions.ts";
 import type { Query } from "../domain/query.ts";
 import type { Place } from "../domain/view.ts";
-import { fitsNote, noteAdjustment, noteReason, raised, unheededReason } from "../notes/reading.ts";
+import { fitsNote, heeded, noteAdjustment, noteReason, unheededReason } from "../notes/reading.ts";
 import type { QueryEvidence } from "./evidence/query-evidence.ts";
 import { PLACE_FEATURES, type PlaceCandidate } from "./features/places.ts";
 import { reasonsFrom } from "./features/reasons.ts";
@@ -11,6 +11,7 @@ import type { LocalModel } from "./local-model.ts";
 import { scoreChoice, softmax } from "./neural/choice-network.ts";
 import { usualExpectation } from "./plan.ts";
 import { logChances, poseRanking } from "./ranker.ts";
+import { weighStays } from "./stays/stay-model.ts";
 
 /** A category at least this likely should have a place in the pool. */
 const MUST_MEET = 0.1;
@@ -43,9 +44,9 @@ export function selectPlaces(model: LocalModel, evidence: QueryEvidence, selecti
   const { pool, profile, intent, onlyNew, lessons, adjustmentOf } = selection;
   const { candidates, choice } = poseRanking(evidence, pool, { profile, expected: intent?.fromHistory, onlyNew });
   const departures = departuresOf(candidates, evidence, selection);
-  const scores = scoreChoice(model.ranker, choice).map(
-    (score, option) => score / model.temperature + (departures[option] ?? 0),
-  );
+  const ranked = scoreChoice(model.ranker, choice).map((score) => score / model.temperature);
+  const stayReasonFor = weighStays(model.stays, evidence, pool, ranked, onlyNew);
+  const scores = ranked.map((score, option) => score + (departures[option] ?? 0));
   const taught = adjustmentsOf(lessons);
   const note = intent?.note;
   const noted = note && noteAdjustment(note, evidence.now.last?.place);
@@ -54,12 +55,14 @@ export function selectPlaces(model: LocalModel, evidence: QueryEvidence, selecti
       model.lessonWeight.location * taught.count(place.id) + (adjustmentOf?.(place) ?? 0) + (noted?.(place) ?? 0);
   });
   const fits = (option: number) => option > 0 && option <= pool.length && fitsNote(note!, pool[option - 1]!);
-  const probabilities = note?.certainty ? raised([...softmax(scores)], fits, note.certainty) : softmax(scores);
+  const probabilities = note
+    ? heeded([...softmax(scores)], [...softmax(ranked)], fits, note.certainty)
+    : softmax(scores);
 
   const reasonsFor = reasonsFrom(PLACE_FEATURES, evidence);
   const places = best(pool.keys(), selection.top, (at) => probabilities[at + 1]!).map((at, rank) => {
     const { id } = pool[at]!;
-    const reasons = reasonsFor(candidates[at]!);
+    const reasons = reasonsFor(candidates[at]!).concat(stayReasonFor(pool[at]!) ?? []);
     if (taught.count(id) > 0) reasons.push("a lesson from a miss in a similar situation");
     const said = note && (noteReason(note, pool[at]!) ?? (rank === 0 && unheededReason(note)));
     if (said) reasons.unshift(said);

@@ -49,7 +49,7 @@ interface Loading {
   folder: string;
   /** The files that are being loaded, the outermost first. */
   within: string[];
-  onModule: ((path: string) => void) | undefined;
+  onFile: ((path: string) => void) | undefined;
 }
 
 async function load(source: unknown, loading: Loading): Promise<Topology> {
@@ -68,23 +68,23 @@ async function load(source: unknown, loading: Loading): Promise<Topology> {
     return defineTopology(fields as TopologyInput);
   }
   if (!FILE.test(String(source))) return topologyOf(String(source));
-  const { folder, within, onModule } = loading;
+  const { folder, within, onFile } = loading;
   const path = resolve(folder, String(source));
   if (within.includes(path)) {
     const remedy = 'Have "extends" and "topology" end at a built-in topology.';
     throw new WhitherError("invalid-topology", `${path} extends itself, or is one of its own steps.`, remedy);
   }
-  if (!/json$/i.test(path)) onModule?.(path);
-  return load(await contentOf(path), { folder: dirname(path), within: [...within, path], onModule });
+  onFile?.(path);
+  return load(await contentOf(path), { folder: dirname(path), within: [...within, path], onFile });
 }
 
 /**
  * What `--topology` takes. In a file, `extends` and a step's `topology` are names or paths from that file. A module is
- * run as code, and `onModule` hears of each.
+ * run as code. `onFile` hears of each file that is read.
  *
  * @example
  * await whither.predict({ user: "349" }, { topology: await loadTopology("no-reflection.json") });
  */
-export function loadTopology(source: TopologySource = "full", onModule?: (path: string) => void): Promise<Topology> {
-  return load(source, { folder: ".", within: [], onModule });
+export function loadTopology(source: TopologySource = "full", onFile?: (path: string) => void): Promise<Topology> {
+  return load(source, { folder: ".", within: [], onFile });
 }

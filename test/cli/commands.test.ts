@@ -25,12 +25,12 @@ beforeAll(async () => {
   await opened.close();
 });
 
-test("the demo says that its city is generated, and shows a miss, a lesson and its effect", async () => {
+test("the demo says that its city is generated, and shows a note missed, learned and understood", async () => {
   const { stdout, stderr } = await whither("demo");
-  expect(stdout).toMatch(/generated city[\s\S]*A miss[\s\S]*location lesson/);
-  expect(stderr).toMatch(/profiler[\s\S]*reflector[\s\S]*recalled/);
-  const [, unaided, aided] = /([\d.]+)% from the visits alone, and ([\d.]+)% with the lessons/.exec(stdout);
-  expect(Number(aided)).toBeGreaterThan(Number(unaided));
+  expect(stdout).toMatch(/generated city.*not understood.*A miss.*note lesson.*is like "Water Gertrude"/s);
+  expect(stderr).toMatch(/profiler[\s\S]*reflector/);
+  const [, unaided, aided] = /([\d.]+)% from the visits alone, and ([\d.]+)% with the lesson/.exec(stdout);
+  expect([Number(unaided) < 20, Number(aided) > 50]).toEqual([true, true]);
 });
 
 test("--version gives the package's", async () => {

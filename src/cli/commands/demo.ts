@@ -1,5 +1,4 @@
 import { Option } from "commander";
-import { defineTopology, topologyOf } from "../../../graphs/topology.ts";
 import { labelOf, type Prediction } from "../../domain/prediction.ts";
 import { formatInstant } from "../../domain/time.ts";
 import { formatPercent } from "../../domain/wording.ts";
@@ -10,8 +9,6 @@ import { describeObservation, describePrediction } from "../describe.ts";
 import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult } from "../output.ts";
 import { withTraceView } from "../trace-view.ts";
-
-const full = topologyOf("full");
 
 interface Options extends CommonOptions {
   serve?: boolean;
@@ -26,43 +23,42 @@ const DEMO_PAGE = {
 const WEEK_OF_VISITS = 28;
 const NEXT_DAY = "2024-02-27T12:30";
 const SHOWN = 4;
-const withoutLessons = defineTopology({ ...full, name: "full-without-lessons", memory: { lessons: 0 } });
+const NOTES = ["Water Gertrude", "water gertrude again!"] as const;
 
-/** A prediction, a miss, and the same question a day later. The miss is staged; everything else is computed. */
+/** A note that is missed, learned and then understood. The visit is staged; everything else is computed. */
 async function tour(whither: Whither, say: (text: string) => void, traced: boolean) {
   const { user } = DEMO_QUERY;
-  const predict = async (at: string) => {
-    const events = whither.stream({ user, at, top: SHOWN });
+  const predict = async (at: string, note: string) => {
+    const events = whither.stream({ user, at, note, top: SHOWN });
     const prediction = await predictionFrom(traced ? withTraceView(events) : events);
     say(`\n${describePrediction(prediction)}`);
     return prediction;
   };
 
   say("This is a generated city: its residents and places are made up, and it shows nothing about accuracy.");
-  say(`\n1. Where does ${user} go at lunchtime?\n`);
-  const before = await predict(DEMO_QUERY.at);
+  say(`\n1. At lunchtime ${user} writes "${NOTES[0]}". Where do they go?\n`);
+  const before = await predict(DEMO_QUERY.at, NOTES[0]);
 
-  const actual = before.places.find(({ category }) => category !== before.places[0]!.category) ?? before.places.at(-1)!;
-  say(`\n2. Suppose that they go to ${labelOf(actual)} instead.\n`);
-  const observation = await whither.observe({ ...DEMO_QUERY, place: actual.id });
+  const home = (await whither.scenes.whole())
+    .visitsBy(user)
+    .last(WEEK_OF_VISITS)
+    .findLast(({ place }) => place.category === "Home")!.place;
+  say(`\n2. Gertrude is a fern, so they go to ${labelOf(home)}.\n`);
+  const observation = await whither.observe({ ...DEMO_QUERY, place: home.id });
   say(describeObservation(observation));
 
-  say("\n3. The same question a day later.\n");
-  const after = await predict(NEXT_DAY);
-  const unaided = await whither.preview({ user, at: NEXT_DAY, top: 100 }, { topology: withoutLessons });
-  const aided = await whither.preview({ user, at: NEXT_DAY, top: 100 });
-  const chance = ({ places }: Prediction) => places.find(({ id }) => id === actual.id)?.probability ?? 0;
-  const effect = {
-    place: actual.id,
-    before: chance(before),
-    withoutLessons: chance(unaided),
-    withLessons: chance(aided),
-  };
-  const exactly = (probability: number) => `${(100 * probability).toFixed(1)}%`;
-  say(
-    `\n${labelOf(actual)} had ${formatPercent(effect.before)} before the miss. Now it has ${exactly(effect.withoutLessons)} from the visits alone, and ${exactly(effect.withLessons)} with the lessons.`,
+  say(`\n3. A day later they write "${NOTES[1]}"\n`);
+  const after = await predict(NEXT_DAY, NOTES[1]);
+  const unaided = await whither.preview(
+    { user, at: NEXT_DAY, note: NOTES[1], top: 100 },
+    { context: { memory: { lessons: 0 } } },
   );
-  say("\nNext: whither import YOUR-VISITS.csv, then whither predict --user ID --trace");
+  const chance = ({ places }: Prediction) => places.find(({ id }) => id === home.id)?.probability ?? 0;
+  const effect = { place: home.id, withoutLessons: chance(unaided), withLessons: chance(after) };
+  say(
+    `\n${labelOf(home)} has ${formatPercent(effect.withoutLessons)} from the visits alone, and ${formatPercent(effect.withLessons)} with the lesson.`,
+  );
+  say("\nNext: whither import YOUR-VISITS.csv, then whither predict --user ID --note TEXT --trace");
   return { data: "generated", before, observation, after, effect };
 }
 

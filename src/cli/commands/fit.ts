@@ -5,13 +5,18 @@ import { type CommonOptions, defineCommand, wholeNumber } from "../options.ts";
 import { printResult, progressBar } from "../output.ts";
 import { withWhither } from "../workspace.ts";
 
-function describeFit({ loss, weights, trainedOn, heldOut, lessons, reach, blend }: FitReport): string {
+function describeFit({ loss, weights, trainedOn, heldOut, lessons, reach, blend, stays }: FitReport): string {
   const comparison = loss
     ? `Trained on ${counted(trainedOn, "visit")}. Loss on the last ${heldOut}: ${loss.adapted.toFixed(3)} adapted, ${loss.shipped.toFixed(3)} shipped.`
     : "There are too few visits to compare two models on.";
   return [
     comparison,
     `Kept the ${weights} weights, and drew ${counted(lessons, "lesson")} from misses among the last ${counted(heldOut, "visit")}.`,
+    ...(stays
+      ? [
+          `${stays.kept ? "Learned" : "Found nothing to learn of"} what the ends of stays mean from ${counted(stays.moves, "move")}. Loss on the last fifth: ${stays.loss.fitted.toFixed(3)} fitted, ${stays.loss.unfitted.toFixed(3)} unfitted.`,
+        ]
+      : []),
     ...(blend
       ? [
           `Over ${counted(blend.trials, "close call")}, the opinion of ${blend.model} earned a weight of ${blend.weight}.`,
