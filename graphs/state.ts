@@ -20,7 +20,7 @@ type Notes = Record<string, unknown>;
 
 /** LangGraph throws and catches an error at each read of a channel that is empty, so these start as null. */
 export function startingNull<Shape extends Record<string, z.ZodType>>(shape: Shape): Shape {
-  for (const field of Object.values(shape)) withLangGraph(field as z.ZodNullable, { default: () => null });
+  for (const field of Object.values(shape)) withLangGraph(field as z.ZodType<null, null>, { default: () => null });
   return shape;
 }
 

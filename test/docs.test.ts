@@ -12,7 +12,7 @@ import { blocksOf, PAGES } from "./support/manual.ts";
 import { scratchFolder, scratchPaths } from "./support/scratch.ts";
 
 /** These need a model, a server or data that is not here, or never end. Only their options are checked. */
-const NOT_RUN = /--model|OPENAI_|postgres:|fetch|serve|nyc\/|tokyo\/|data\/|Timeline|log\.csv|--prefix/;
+const NOT_RUN = /--model|studio|mcp|OPENAI_|postgres:|fetch|serve|nyc\/|tokyo\/|data\/|Timeline|log\.csv|--prefix/;
 
 function shell(line, cwd) {
   const script = `set -e; whither() { "$0" "$WHITHER" "$@"; }\n${line}`;

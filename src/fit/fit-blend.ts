@@ -1,3 +1,4 @@
+import { pMapIterable } from "p-map";
 import { choiceFor } from "../../agents/executor.ts";
 import { settledSteps } from "../../graphs/outline.ts";
 import type { Topology } from "../../graphs/topology.ts";
@@ -9,7 +10,6 @@ import { formatInstant } from "../domain/time.ts";
 import type { Emit } from "../domain/trace.ts";
 import type { Stop } from "../domain/view.ts";
 import { type Blend, type BlendTrial, likeliestWeight } from "../ranker/blend.ts";
-import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
 import { WorkspaceData } from "../workspace/workspace-data.ts";
 
@@ -50,7 +50,7 @@ export async function fitBlend(
   const stops = tail.slice(-MAX_VISITS);
   const trials: BlendTrial[] = [];
   let done = 0;
-  for await (const trial of inOrder(stops, models.lookahead, attempt)) {
+  for await (const trial of pMapIterable(stops, attempt, { concurrency: models.lookahead })) {
     if (trial) trials.push(trial);
     progress?.("trying the model", ++done, stops.length);
   }

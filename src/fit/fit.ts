@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import type { Topology } from "../../graphs/topology.ts";
 import { topologyOf } from "../../graphs/topology.ts";
 import type { ModelClient } from "../chat/client.ts";
@@ -20,7 +21,6 @@ import {
   type Tuning,
 } from "../ranker/local-model.ts";
 import { fitStays, type StayFit } from "../ranker/stays/fit-stays.ts";
-import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
 import { WorkspaceData } from "../workspace/workspace-data.ts";
 import { fitBlend } from "./fit-blend.ts";
@@ -61,7 +61,7 @@ async function replayTail(data: WorkspaceData, tail: Stop[], { progress, models 
   if (models?.settings.embeddingModel) {
     // The replay goes one visit at a time, so the vectors that it will need are fetched together beforehand.
     const predict = ({ user, atMs }: Stop) => replay.predict({ user, at: formatInstant(atMs) });
-    for await (const _ of inOrder(tail, models.lookahead, predict));
+    await pMap(tail, predict, { concurrency: models.lookahead });
   }
   for (const [done, { user, place, atMs }] of tail.entries()) {
     const { plan, places, lessons } = (await replay.learn({ user, place: place.id, at: formatInstant(atMs) }))

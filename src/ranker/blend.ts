@@ -15,6 +15,8 @@ export const UNTRIED_WEIGHT = 0.2;
 const WEIGHTS = Array.from({ length: 21 }, (_, at) => at / 20);
 /** What a model's probability is never taken to be under, since models are too sure. */
 const LEAST_SHARE = 0.02;
+/** Of what a model leaves unassigned, this much is spread evenly over the other places shown. The rest is for elsewhere. */
+const SHOWN_SHARE = 0.5;
 /** Half of chi-squared's 95% point: a likelihood-ratio test against the model knowing nothing. */
 const LEAST_GAIN = 1.92;
 
@@ -32,19 +34,17 @@ interface Chance {
 const sumOf = (values: number[]) => values.reduce((sum, value) => sum + value, 0);
 
 /**
- * The weighted geometric mean of the local probabilities and the model's. What the model leaves unassigned is spread
- * over the other places as the local engine would. The places keep their total, so the model moves nothing that it
- * was not shown.
+ * The weighted geometric mean of the local probabilities and the model's. The places keep their total, so the model
+ * moves nothing that it was not shown.
  */
 export function blended<Item extends Chance>(shown: Item[], picks: Chance[], weight: number): Item[] {
   const said = shown.map(({ id }) => picks.find((pick) => pick.id === id)?.probability);
   const total = sumOf(shown.map(({ probability }) => probability));
-  const unpicked = sumOf(shown.map(({ probability }, at) => (said[at] === undefined ? probability : 0)));
-  const rest = Math.max(LEAST_SHARE, leftOver(picks));
-  const means = shown.map(({ probability }, at) => {
-    const own = said[at] === undefined ? (rest * probability) / unpicked || 0 : Math.max(LEAST_SHARE, said[at]);
-    return probability ** (1 - weight) * own ** weight;
-  });
+  const rest = (Math.max(LEAST_SHARE, leftOver(picks)) * SHOWN_SHARE) / said.filter((one) => one === undefined).length;
+  const means = shown.map(
+    ({ probability }, at) =>
+      probability ** (1 - weight) * (said[at] === undefined ? rest : Math.max(LEAST_SHARE, said[at])) ** weight,
+  );
   return shown.map((item, at) => ({ ...item, probability: Math.min(1, (means[at]! * total) / sumOf(means) || 0) }));
 }
 

@@ -1,3 +1,4 @@
+import { pMapIterable } from "p-map";
 import type { Services } from "../../agents/executor.ts";
 import { buildFeedbackGraph, type FeedbackGraph, type Judged, type Observation } from "../../graphs/feedback-graph.ts";
 import { topologyOf } from "../../graphs/topologies/index.ts";
@@ -14,7 +15,6 @@ import { type ForecastOptions, forecast } from "../forecast/forecast.ts";
 import type { Forecast, ForecastInput } from "../forecast/schemas.ts";
 import { placeTime } from "../history/clocks.ts";
 import type { ImportOptions, ImportReport } from "../import/import-files.ts";
-import { inOrder } from "../runtime/in-order.ts";
 import { openStore } from "../store/open.ts";
 import type { Forgotten, Store } from "../store/store.ts";
 import { flushTraces, type Tracing } from "../tracing/destination.ts";
@@ -144,7 +144,7 @@ export class Whither {
       ...options
     }: Omit<RunOptions, "pauseAfter"> & { concurrency?: number } = {},
   ): AsyncGenerator<Prediction> {
-    yield* inOrder(queries, concurrency, (query) => this.preview(query, options));
+    yield* pMapIterable(queries, (query) => this.preview(query, options), { concurrency });
   }
 
   /** The likely visits over the next hours, with their times and falling confidence. Nothing is stored. */

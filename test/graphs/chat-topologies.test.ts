@@ -16,7 +16,7 @@ test("the manual's first agent is the example, in under 40 lines, and follows it
     true,
     true,
   ]);
-  const { whither } = await openScripted(backwards);
+  const { whither } = await openScripted(() => '{"places": ["#8", "#2", "#1"]}');
   const { places } = await whither.preview(QUERY, { topology: await loadTopology("examples/favourite.ts") });
   expect(places[0].id).toBe((await whither.preview(QUERY, { context: { engine: "local" } })).places[7].id);
 });
@@ -71,7 +71,7 @@ test("the history tools see no future and name nobody", async () => {
   const whole = await answers(CITY);
   expect(whole).toEqual(await answers(CITY.filter(({ atMs }) => atMs < Date.parse(at))));
   expect(whole).toEqual([
-    expect.stringMatching(/2024-01-12 Fri 12:/),
+    expect.stringMatching(/2024-01-13 Sat 12:31 [^\n]*$/),
     expect.stringContaining("0.0km"),
     expect.stringMatching(/This person: "\w/),
   ]);
