@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../domain/time.ts";
 import type { PlaceEntry } from "../domain/visit.ts";
 import { looksLikeTime } from "./cells/times.ts";
 import { checkCoordinates, checkOneUser } from "./checks.ts";
@@ -84,7 +85,7 @@ async function shapeOf(whole: Table, first: string[][], known: KnownFormat | und
   const trips = known?.rows === "fixes" ? undefined : tripsIn(sifted.table, sample, given, titles);
   if (trips) return { table: trips.table, sample: await sampleOf(trips.table), columns: trips.columns, trips };
   const found = findColumns(sifted.table, sample, given, titles);
-  const changes = known?.rows === "fixes" ? {} : changeColumns(titles, sample, found, given);
+  const changes = known?.rows === "fixes" ? {} : changeColumns(sifted.table.header, sample, found, given);
   if (found.category !== undefined && found.category === changes.event) delete found.category;
   return { table: sifted.table, sample, columns: { ...found, ...changes }, trips };
 }
@@ -108,12 +109,8 @@ export async function readingOf(
   // The reader of a known track leaves nothing for its rows to settle, and such tracks come in thousands of files.
   const first = whole.known?.rows === "fixes" ? [whole.header.map(() => "")] : await sampleOf(whole);
   checkHasTime(whole, first, given, known);
-  if (first.length === 0)
-    throw new NotVisits(
-      name,
-      whole.known ? "has no visits to a place" : "has a header and no rows",
-      "Export it again.",
-    );
+  const lacks = whole.known ? "has no visits to a place" : "has a header and no rows";
+  if (first.length === 0) throw new NotVisits(name, lacks, "Export it again.");
   const { table, sample, columns, trips } = await shapeOf(whole, first, known, given);
   const { header } = table;
   const located = columns.point !== undefined || columns.lat !== undefined;
@@ -146,22 +143,19 @@ export async function readingOf(
       Boolean(known?.personal || trips) ||
       (located && (columns.until !== undefined || /^(start|arriv)/.test(simplified(header[columns.time]!)))),
   };
-  const mayBeTrack = reading.kind === "visits" && !trips && !known?.account;
-  if (
+  const mayBeTrack = located && reading.kind === "visits" && !trips && !known?.account;
+  const holdsFixes =
     known?.rows === "fixes"
       ? settings.rows !== "visits"
-      : mayBeTrack && isTrack(reading, [...sample, ...(located ? await alike() : [])], settings)
-  ) {
-    reading.kind = "fixes";
-  }
+      : mayBeTrack && isTrack(reading, [...sample, ...(await alike())], settings);
+  if (holdsFixes) reading.kind = "fixes";
   if (owner && !settings.user && !table.owner && given.user !== "" && !known?.personal) {
-    if (trips)
-      throw badFile(
-        `${name} is a table of trips with no rider column.`,
-        "Give --user ID if they are all one person's, or name the rider with --column user=HEADER.",
-      );
-    checkOneUser(table, sample, columns, reading.kind === "fixes");
+    const remedy = "Give --user ID if they are all one person's, or name the rider with --column user=HEADER.";
+    if (trips) throw badFile(`${name} is a table of trips with no rider column.`, remedy);
+    checkOneUser(table, sample, columns, holdsFixes);
   }
+  // The readers close over the samples, which would otherwise be held for each of thousands of files.
+  for (const rows of [first, sample]) rows.length = 0;
   return reading;
 }
 
@@ -177,6 +171,6 @@ function userReader(owner: string | undefined, userId: (row: string[]) => string
 function spanOf(row: string[], times: Times): [number, number] {
   const start = times.start(row);
   const end = times.end(row, start) ?? 0;
-  const instant = ({ wallMs, offset }: typeof start) => wallMs - (typeof offset === "number" ? offset * 60_000 : 0);
+  const instant = ({ wallMs, offset }: typeof start) => wallMs - (typeof offset === "number" ? offset * MINUTE_MS : 0);
   return [instant(start), typeof end === "number" ? instant(start) + end : instant(end)];
 }

@@ -1,7 +1,6 @@
 import { typedNumber } from "../cells/values.ts";
 import { hasRole } from "../header-names.ts";
 import { ACCOUNT } from "../known-formats.ts";
-import { NotVisits } from "../refusals.ts";
 import { batchesOf, leftOut, type Table } from "../table.ts";
 import { cellOf, dig, isObject, streamedRows } from "./records.ts";
 
@@ -200,28 +199,3 @@ export function appTable(name: string, document: unknown, stream?: () => AsyncIt
 }
 
 const rowsIn = (cells: string[][]) => () => batchesOf(cells, 1, (row) => row);
-
-const ON_THE_PHONE =
-  "Google now keeps Timeline on the phone, and Takeout has only its settings. Export Timeline.json from the phone " +
-  "(Android: Settings, Location, Timeline. iPhone: Google Maps, Settings, Location & privacy) and import that.";
-
-/** Files that come with those exports and hold no visits, told by the start of their text. */
-const NO_VISITS: [start: RegExp, reason: string, remedy: string][] = [
-  [
-    /^\s*\{[\s\S]*"(deviceSettings|gaiaId|timelineEnabled)"\s*:/,
-    "is a Google Timeline settings file, with no visits",
-    ON_THE_PHONE,
-  ],
-  [/^\s*\{\s*"timelineEdits"/, "lists edits to a Google Timeline, and not its visits", ON_THE_PHONE],
-  [/^(?=[^,;\t]{0,99}\bencrypted\b).{0,200}\btimeline\b/i, "is a note about a Google Timeline's backups", ON_THE_PHONE],
-  [
-    /^\s*\{[\s\S]*"including_types"\s*:/,
-    "is a LibCity settings file, with no visits",
-    "Import the .dyna file beside it.",
-  ],
-];
-
-export function refuseByStart(name: string, start: string): void {
-  const [, reason, remedy] = NO_VISITS.find(([pattern]) => pattern.test(start)) ?? [];
-  if (reason) throw new NotVisits(name, reason, remedy!);
-}

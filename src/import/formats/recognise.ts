@@ -3,7 +3,6 @@ import { startOf, type Text } from "../files/text.ts";
 import type { Settings } from "../options.ts";
 import { NotVisits } from "../refusals.ts";
 import type { Table } from "../table.ts";
-import { refuseByStart } from "./apps.ts";
 import { delimitedTable, geolifeTable } from "./delimited.ts";
 import { jsonTable, LOG_PREFIX } from "./json.ts";
 
@@ -19,6 +18,31 @@ function refuseOtherFormats({ name }: Source, head: Buffer): void {
   if (controls * 50 > Math.max(100, head.length) && !/^(fffe|feff)/.test(head.toString("hex", 0, 2))) {
     throw refuse("is not text, nor any format that holds visits", `${SAVE_AS} For UTF-16 text, add --encoding utf-16.`);
   }
+}
+
+const ON_THE_PHONE =
+  "Google now keeps Timeline on the phone, and Takeout has only its settings. Export Timeline.json from the phone " +
+  "(Android: Settings, Location, Timeline. iPhone: Google Maps, Settings, Location & privacy) and import that.";
+
+/** Files that come with exports and hold no visits, told by the start of their text. */
+const NO_VISITS: [start: RegExp, reason: string, remedy: string][] = [
+  [
+    /^\s*\{[\s\S]*"(deviceSettings|gaiaId|timelineEnabled)"\s*:/,
+    "is a Google Timeline settings file, with no visits",
+    ON_THE_PHONE,
+  ],
+  [/^\s*\{\s*"timelineEdits"/, "lists edits to a Google Timeline, and not its visits", ON_THE_PHONE],
+  [/^(?=[^,;\t]{0,99}\bencrypted\b).{0,200}\btimeline\b/i, "is a note about a Google Timeline's backups", ON_THE_PHONE],
+  [
+    /^\s*\{[\s\S]*"including_types"\s*:/,
+    "is a LibCity settings file, with no visits",
+    "Import the .dyna file beside it.",
+  ],
+];
+
+function refuseByStart(name: string, start: string): void {
+  const [, reason, remedy] = NO_VISITS.find(([pattern]) => pattern.test(start)) ?? [];
+  if (reason) throw new NotVisits(name, reason, remedy!);
 }
 
 /** The tables in a file, whose format is told by its content and never by its name. */
