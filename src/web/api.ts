@@ -17,7 +17,7 @@ export const keepToken = (token: string) => sessionStorage.setItem(TOKEN_KEY, to
 export const hasToken = () => sessionStorage.getItem(TOKEN_KEY) !== null;
 
 /** A request that the server answered with an error. */
-export class Refused extends Error {
+class Refused extends Error {
   readonly code: string;
 
   constructor({ error }: ErrorBody) {
