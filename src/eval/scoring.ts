@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { pMapIterable } from "p-map";
 import { learnsFromMisses } from "../../graphs/outline.ts";
 import { ReflectiveMemory } from "../../memory/reflective-memory.ts";
 import { getOrCreate } from "../collections/tally.ts";
@@ -8,7 +9,6 @@ import type { Query } from "../domain/query.ts";
 import { transcriptOf } from "../domain/transcript.ts";
 import { History } from "../history/history.ts";
 import { resolveQuery } from "../history/resolve.ts";
-import { inOrder } from "../runtime/in-order.ts";
 import { openReplay } from "../workspace/replay.ts";
 import { type Attempt, lineOf } from "./attempt.ts";
 import { type CaseLine, lessonOf } from "./case-line.ts";
@@ -138,6 +138,8 @@ export function localScorer(runs: TrainedRun[], options: ScoringOptions = {}): S
   );
 
   async function answer({ index, runs: asked }: Assignment) {
+    // The local engine never waits, so signals and messages would otherwise go unheard until the end.
+    await setImmediate();
     const first = index % asked.length;
     const shared = {};
     const lines: Scored[] = [];
@@ -148,19 +150,24 @@ export function localScorer(runs: TrainedRun[], options: ScoringOptions = {}): S
   }
 
   return async function* (assignments) {
-    const underWay = new Map<Assignment, ReturnType<typeof answer>>();
-    let done = 0;
-    try {
-      for await (const lines of inOrder(assignments, width, (next) => getOrCreate(underWay, next, answer))) {
-        underWay.delete(assignments[done++]!);
+    const underWay = new Set<Promise<Scored[]>>();
+    let remembered: Promise<Scored[]> | undefined;
+    // A case counts as in flight until its lessons, and those of all before it, are in memory.
+    const answerAndRemember = (assignment: Assignment) => {
+      const answered = answer(assignment);
+      underWay.add(answered);
+      remembered = Promise.all([answered, remembered]).then(([lines]) => {
+        underWay.delete(answered);
         for (const [at, line] of lines) opened[at]!.remember(line);
-        yield* lines;
-        // The local engine never waits, so signals and messages would otherwise go unheard until the end.
-        await setImmediate();
-      }
+        return lines;
+      });
+      return remembered;
+    };
+    try {
+      for await (const lines of pMapIterable(assignments, answerAndRemember, { concurrency: width })) yield* lines;
     } finally {
       // When a run stops, the replies on their way are already paid for, and must reach the cache before it closes.
-      await Promise.allSettled(underWay.values());
+      await Promise.allSettled(underWay);
     }
   };
 }

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { pMapIterable } from "p-map";
 import { buildPredictionGraph } from "../../graphs/prediction-graph.ts";
 import { tokenBudget } from "../chat/budget.ts";
 import { ModelClient } from "../chat/client.ts";
@@ -9,7 +10,6 @@ import type { Scenes } from "../domain/scene.ts";
 import { readDataset } from "../eval/dataset.ts";
 import type { TrackedTopology } from "../eval/run-topology.ts";
 import { isSequential, type Learned, localScorer } from "../eval/scoring.ts";
-import { inOrder } from "../runtime/in-order.ts";
 import { predictOnce } from "../workspace/graph-set.ts";
 import { sharedBudget } from "./budget.ts";
 import { INPUTS, isOutage, type QueueDatabase } from "./database.ts";
@@ -89,7 +89,9 @@ export async function openTask(first: Job, equipment: Equipment, signal: AbortSi
     const topology = receivedTopology(task.topology, equipment.topologies);
     const graph = buildPredictionGraph(topology, { scenes, models });
     itemsOf = ({ from, to }) =>
-      inOrder(task.queries.slice(from, to), models?.lookahead ?? 1, (query) => predictOnce(graph, query, {}));
+      pMapIterable(task.queries.slice(from, to), (query) => predictOnce(graph, query, {}), {
+        concurrency: models?.lookahead ?? 1,
+      });
   } else {
     const { assignments, share } = task;
     const runs = task.runs.map(({ topology, run, training }) => ({

@@ -1,4 +1,4 @@
-import { inOrder } from "../../runtime/in-order.ts";
+import { pMapIterable } from "p-map";
 import { groupBy } from "../filters.ts";
 import { folderCache, trainerOf } from "../fitting.ts";
 import { modelsFor } from "../model-clients.ts";
@@ -37,7 +37,7 @@ export async function openScores(candidates: Candidate[], options: ScoresOptions
       const chunks = groupBy(assignments.entries(), ([at]) => Math.floor(at / size)).values();
       const job = (chunk: [number, Assignment][]) =>
         pool!.score({ runs, fits, share, assignments: chunk.map(([, assignment]) => assignment) }, () => {});
-      for await (const lines of inOrder(chunks, jobs, job)) yield* lines;
+      for await (const lines of pMapIterable(chunks, job, { concurrency: jobs })) yield* lines;
     };
 
   // A chat model's worth is fitted once, on the starting point: for each candidate it would cost more than the race.
