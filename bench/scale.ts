@@ -46,7 +46,7 @@ async function measure(name: string): Promise<Record<string, number>> {
   const figures = {
     "First predict, ms": predict(),
     "A later predict, ms": predict(),
-    "forecast, ms": cost("forecast", "--user", user).ms,
+    "forecast, ms": cost("forecast", "--user", user, "--from", at).ms,
     "status, ms": cost("status").ms,
     "observe, ms": cost("observe", "--user", user, "--at", at, "--place", "somewhere").ms,
     "predict after an early visit, ms": cost("observe", ...early, "--place", "somewhere") && predict(),
