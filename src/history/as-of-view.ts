@@ -52,6 +52,8 @@ export class AsOfView implements View {
   readonly cutoffMs: number;
   readonly #sources: Sources;
   readonly #log: VisitLog;
+  /** Every look-up of a place needs the count. */
+  #places: { edits: number; count: number } | undefined;
 
   constructor(sources: Sources, cutoffMs: number) {
     this.#sources = sources;
@@ -102,13 +104,14 @@ export class AsOfView implements View {
 
   place(id: string): Place | undefined {
     const number = this.#log.places.find(this.#sources.names.merged.get(id) ?? id);
-    const first = this.#log.byPlace.of(number).find(0);
-    const isKnown = first !== undefined && this.#log.rows.atMs(first) < this.cutoffMs;
-    return isKnown ? this.#sources.stops.place(number!) : undefined;
+    const isKnown = number !== undefined && this.#log.orderOf(number) < this.placeCount();
+    return isKnown ? this.#sources.stops.place(number) : undefined;
   }
 
   placeCount(): number {
-    return this.#log.placeFirsts.countBefore(this.cutoffMs);
+    const { placeFirsts, edits } = this.#log;
+    if (this.#places?.edits !== edits) this.#places = { edits, count: placeFirsts.countBefore(this.cutoffMs) };
+    return this.#places.count;
   }
 
   places(): Place[] {
@@ -122,7 +125,7 @@ export class AsOfView implements View {
   }
 
   nearest(point: Point, count: number): Place[] {
-    return this.#sources.spatial.nearest(point, count, this.cutoffMs, this.#sources.stops);
+    return this.#sources.spatial.nearest(point, count, this.placeCount(), this.#sources.stops);
   }
 
   before(cutoffMs: number): View {

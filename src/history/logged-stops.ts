@@ -119,11 +119,10 @@ export class LoggedStops {
 
   #makePlace(number: number): Place {
     const { log } = this;
-    const first = log.byPlace.of(number).find(0);
+    const index = log.orderOf(number);
     // A run that was under way when the place's last visit was removed can still ask for it.
-    if (first === undefined) return new NumberedPlace(log.entryOf(number), log.placeFirsts.length);
+    if (index === Infinity) return new NumberedPlace(log.entryOf(number), log.placeFirsts.length);
     this.made++;
-    const index = log.edits === 0 ? number : log.placeFirsts.positionOf(first);
     return this.#places.set(number, new NumberedPlace(log.entryOf(number), index, log, number));
   }
 }

@@ -27,7 +27,7 @@ function search(
   }
 }
 
-/** Finds the nearest places among those known at a cutoff. The answer never depends on later places. */
+/** Finds the nearest places among the first so many. The answer never depends on later places. */
 export class PlaceIndex {
   readonly #log: VisitLog;
   #stored: KDBush | undefined;
@@ -43,19 +43,14 @@ export class PlaceIndex {
     this.#described = undefined;
   }
 
-  nearest(point: Point, count: number, cutoffMs: number, stops: LoggedStops): Place[] {
+  nearest(point: Point, count: number, known: number, stops: LoggedStops): Place[] {
     if (Number.isNaN(point.lat + point.lon) || count <= 0) return [];
-    const { index, described, byPlace, rows, edits } = this.#log;
+    const { index, described } = this.#log;
     const { at, bytes, places } = index.layout.tree;
     this.#stored ??= KDBush.from(index.words.bytes(at, 0, bytes).buffer);
     this.#described ??= this.#treeOfDescribed();
     const { tree, numbers } = this.#described;
-    const known = edits === 0 ? this.#log.placeFirsts.countBefore(cutoffMs) : undefined;
-    function isKnown(number: number): boolean {
-      if (known !== undefined) return number < known;
-      const first = byPlace.of(number).find(0);
-      return first !== undefined && rows.atMs(first) < cutoffMs;
-    }
+    const isKnown = (number: number) => this.#log.orderOf(number) < known;
     const storedNumber = (id: number) => index.words.at(places + id);
     const isStored = (number: number) => !described.has(number) && isKnown(number);
     const found = [

@@ -34,6 +34,8 @@ export class VisitLog {
   /** How many visits have been added or removed. */
   edits = 0;
   readonly #categories = new Tally<string>();
+  /** The places whose first visit is not the one in the index. */
+  readonly #reordered = new Set<number>();
   #located: number;
 
   constructor(index: Index) {
@@ -64,6 +66,13 @@ export class VisitLog {
     if (described) return described;
     const [place, name, category, lat, lon] = this.places.entry(number) as StoredPlace;
     return { place, name, category, lat, lon };
+  }
+
+  /** A place's position in order of first visit, or Infinity if it has no visit. */
+  orderOf(place: number): number {
+    if (!this.#reordered.has(place)) return this.placeFirsts.movedTo(place);
+    const first = this.byPlace.of(place).find(0);
+    return first === undefined ? Infinity : this.placeFirsts.positionOf(first);
   }
 
   find({ user, place, atMs }: VisitId): number | undefined {
@@ -159,6 +168,7 @@ export class VisitLog {
     }
     const [earlier, later] = between(this.byPlace.editable(place));
     if (earlier !== undefined) return;
+    this.#reordered.add(place);
     this.placeFirsts[put](row);
     if (later !== undefined) this.placeFirsts[take](later);
   }

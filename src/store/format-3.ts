@@ -8,14 +8,19 @@ interface OldPrediction {
   intention?: { rationale: string[] };
 }
 
+/** Its features were renamed, which changed their signature. Its blend's weight ran to 6, and is now a share. */
+function upgradeLocal(json: string): string {
+  const renamed = json.replace('"lessonPull"', '"lessonWeight"').replace('"508d20d85be05963"', '"9f28c08828b4d598"');
+  const data: { blend?: { weight: number } | null } = JSON.parse(renamed);
+  if (data.blend) data.blend.weight = Math.min(0.5, data.blend.weight / 2);
+  return JSON.stringify(data);
+}
+
 async function upgradeFitted(trx: Database): Promise<void> {
   for (const { kind, reach_ms, json } of await trx.selectFrom("fitted").selectAll().execute()) {
     const trainedOn = trx.selectFrom("visits").select("user_id").distinct().where("at_ms", "<=", Math.floor(reach_ms));
-    const upgraded =
-      kind === "local"
-        ? // Its features were renamed, which changed their signature and not their meaning.
-          { json: json.replace('"lessonPull"', '"lessonWeight"').replace('"508d20d85be05963"', '"9f28c08828b4d598"') }
-        : { users: JSON.stringify((await trainedOn.execute()).map((row) => row.user_id)) };
+    const users = kind === "local" ? [] : (await trainedOn.execute()).map((row) => row.user_id);
+    const upgraded = { users: JSON.stringify(users), json: kind === "local" ? upgradeLocal(json) : json };
     await trx.updateTable("fitted").set(upgraded).where("kind", "=", kind).execute();
   }
 }

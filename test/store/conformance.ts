@@ -319,6 +319,8 @@ export function storeConformance(fresh) {
     async function tuplesIn(checkpointer) {
       const tuples = [];
       for await (const { checkpoint, metadata, pendingWrites } of checkpointer.list(thread("t"))) {
+        // PostgreSQL leaves out a channel that was never written.
+        checkpoint.channel_values.__pregel_tasks ??= [];
         tuples.push({
           checkpoint,
           metadata,

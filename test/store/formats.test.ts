@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { Command } from "@langchain/langgraph";
+import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { DATABASE_FILE } from "../../src/store/sqlite-file.ts";
 import { predictionFrom } from "../../src/workspace/runs.ts";
@@ -11,10 +12,11 @@ import { pausing, thread } from "./conformance.ts";
 import { allVisits } from "./samples.ts";
 
 /** A stored workspace is never made again. Each release that changes the format adds its own. */
-async function stored(name) {
+async function stored(name, change = "") {
   const workspace = scratchFolder();
   const file = join(workspace, DATABASE_FILE);
   writeFileSync(file, gunzipSync(readFileSync(`test/fixtures/workspace-${name}.db.gz`)));
+  new Sqlite(file).exec(change).close();
   const whither = await Whither.open({ workspace, create: false });
   onTestFinished(() => whither.close());
   return { whither, file };
@@ -70,4 +72,13 @@ test("what format 2 stored has owners, and its what-if is known as one", async (
   expect(readFileSync(file, "latin1")).not.toMatch(/hermit|Zq (Hut|Listed|Retreat)/);
   // The run from before their only visit holds nothing of theirs.
   expect(await whither.store.status()).toMatchObject({ predictions: 1, fitted: [{ kind: "local" }] });
+});
+
+test.each([
+  [4, 0.5],
+  [0.5, 0.25],
+])("a format 2 blend weight of %f becomes a share of %f", async (old, weight) => {
+  const blended = `update fitted set json = json_set(json, '$.blend', json('{"model":"m","weight":${old}}'))`;
+  const { whither } = await stored("format-2-used", blended);
+  expect((await whither.store.fitted())[0].data.blend).toEqual({ model: "m", weight });
 });

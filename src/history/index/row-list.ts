@@ -65,6 +65,13 @@ export class RowList {
     return passing(this.length, (at) => rows.isBefore(this.at(at), row));
   }
 
+  /** Where the row is now that was stored at a position. It reads no row. */
+  movedTo(stored: number): number {
+    if (!this.#edits) return stored;
+    const { added } = this.#edits;
+    return this.#keptBefore(stored) + passing(added.length, (at) => added[at]!.after <= stored);
+  }
+
   insert(row: number): void {
     const { added } = this.#editable();
     const at = passing(added.length, (other) => this.#groups.rows.isBefore(added[other]!.row, row));
