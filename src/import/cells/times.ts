@@ -131,7 +131,7 @@ const ROUNDED = /^\d[.,]\d{0,7}E\+\d+$/;
 
 const countIn = (text: string) => typedNumber(text.length > 10 && THOUSANDS.test(text) ? ungrouped(text) : text);
 
-const PLAIN = /^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ?$/;
+const PLAIN = /^\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(Z|\+00:00)?$/;
 let lastDay = { text: "-", dayMs: Number.NaN };
 
 /** The commonest spelling, on the same day as the time before it, is nearly every row of a track. */
