@@ -88,7 +88,7 @@ function checkWrites({ name, writes }: Agent, decision: Record<string, unknown>)
 }
 
 const LOCAL_STAND_IN =
-  "This topology is meant for a chat model, but the local engine answered: these are not the published method's results.";
+  "This topology is meant for a chat model, but the local engine answered: these are not that method's results.";
 
 /** Runs one agent's turn on a board that holds what it declares. */
 export async function execute(agent: Agent, board: object, call: Call): Promise<{ decision: Decision; step: Step }> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { best } from "../src/collections/sorted.ts";
 import { Tally } from "../src/collections/tally.ts";
 import { type Ballot, type Ranking, rankingOf } from "../src/domain/decisions.ts";
 import { defineAgent } from "./agent.ts";
@@ -15,11 +16,15 @@ export function averaged(ballots: Ballot[], weights: Record<string, number> = {}
   for (const { places, weight } of counted) {
     for (const { id, probability } of places) chances.add(id, (probability * weight) / total);
   }
-  const reasonsFor = (id: string) =>
-    counted.flatMap(({ voter, sample, places }) => {
-      const rank = places.findIndex((place) => place.id === id) + 1;
-      return rank > 0 ? `number ${rank} for ${voter}${sample === undefined ? "" : `, sample ${sample + 1}`}` : [];
+  const reasonsFor = (id: string) => {
+    const votes = counted.flatMap(({ voter, places }) => {
+      const rank = places.findIndex((place) => place.id === id);
+      return rank < 0 ? [] : { voter, rank, reasons: places[rank]!.reasons };
     });
+    const voters = [...new Set(votes.map(({ voter }) => voter))];
+    const ranksBy = (name: string) => votes.flatMap(({ voter, rank }) => (voter === name ? rank + 1 : []));
+    return [...best(votes, 1, ({ rank }) => -rank)[0]!.reasons, ...voters.map((voter) => `number ${ranksBy(voter).join(", ")} for ${voter}`)];
+  };
   const places = chances.top(chances.size);
   return rankingOf(places.map(([id, sum]) => ({ id, probability: Math.min(1, sum), reasons: reasonsFor(id) })));
 }

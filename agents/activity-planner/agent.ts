@@ -37,7 +37,7 @@ function withCandidates(plan: Plan, { scene, board: { profile, intent, critique 
     onlyNew,
     wide,
     focus: critique?.focus,
-    include: [...noted.slice(0, POOL_SIZES[wide ? "wide" : "usual"].total / 2), ...kin],
+    include: [...noted.slice(0, POOL_SIZES[wide ? "wide" : "usual"].total / 3), ...kin],
   });
   const search = { found: pool.length, critiques: critique?.attempts ?? 0 };
   return { plan: { ...plan, search }, candidates: pool.map(({ id }) => id) };

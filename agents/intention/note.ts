@@ -1,4 +1,3 @@
-import { cosine } from "../../memory/lesson-index.ts";
 import { best } from "../../src/collections/sorted.ts";
 import type { Intention, NoteReading } from "../../src/domain/decisions.ts";
 import { labelOf } from "../../src/domain/prediction.ts";
@@ -37,11 +36,7 @@ export interface Interpretation {
 
 async function meaningOf(vector: number[], categories: string[], chat: AgentChat): Promise<Meaning | undefined> {
   const vectors = await chat.embedTerms([...categories, ...REFERENCE_CATEGORIES], textsFor);
-  const cosines = vectors?.map((other) => cosine(vector, other));
-  return (
-    cosines &&
-    categoriesByMeaning(new Map(categories.map((name, at) => [name, cosines[at]!])), cosines.slice(categories.length))
-  );
+  return vectors && categoriesByMeaning(vector, categories, vectors);
 }
 
 /** Asks for a place: its category gains `forKind`, and the place itself `forPlace` on top. */

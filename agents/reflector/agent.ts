@@ -36,11 +36,11 @@ interface Review {
   maySearch: boolean;
 }
 
-/** The category that the note calls for, if none of a ranking's leaders fits the note. */
+/** The category that the note asks for outright, if none of a ranking's leaders fits the note. */
 function missingFrom({ places }: Ranking, { scene, board }: ReflectorTurn): string | undefined {
   const note = board.intent?.note;
   const leaders = withPlaces(scene, places.slice(0, SHOWN));
-  return !note || leaders.some(({ place }) => fitsNote(note, place)) ? undefined : calledCategories(note)[0];
+  return !note?.certainty || leaders.some(({ place }) => fitsNote(note, place)) ? undefined : calledCategories(note)[0];
 }
 
 /** The better attempt fits the note, or meets more of the plan, or failing that leaves less probability unplaced. */

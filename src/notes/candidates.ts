@@ -8,9 +8,9 @@ import { closenessTo } from "../ranker/evidence/weighted.ts";
 import { calledCategories } from "./reading.ts";
 import { vocabularyOf } from "./vocabulary.ts";
 
-const CATEGORIES = 4;
-const OWN = 12;
-const UNVISITED = 12;
+const CATEGORIES = 3;
+const OWN = 6;
+const UNVISITED = 4;
 
 /** The places that a note names, and of the kinds that it calls for the user's own and the likeliest unvisited ones. */
 export function candidatesFor(note: NoteReading, scene: Scene, wide: boolean): Place[] {

@@ -55,7 +55,7 @@ export function vocabularyOf(scene: Scene): Vocabulary {
   const categories = new Set([...index.commonest, ...near.map(({ category }) => category)]);
   categories.delete(UNCATEGORISED);
   return {
-    categories: [...categories],
+    categories: [...categories].sort(),
     placeCount: Math.max(index.size, near.length),
     isOwn: (place) => habits.places.has(place),
     placesNamed: (word) => among(index.byWord.get(word), (place) => nameWordsOf(place).includes(word)),

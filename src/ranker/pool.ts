@@ -50,7 +50,9 @@ export function buildPool(evidence: QueryEvidence, request: PoolRequest): Place[
   const placesOf = (weighted: Weighted[]) => weighted.map(({ place }) => place);
 
   const near = last ? [{ place: last.place, weight: 0.02 }] : [];
-  add(placesOf(best(own, size.own, ({ place, weight }) => weight + closenessTo(near, place))), size.own);
+  // What must be included takes the room of the user's least likely places, so that the other sources keep theirs.
+  const ownRoom = request.wide ? size.own : Math.max(size.own / 2, size.own - pool.size);
+  add(placesOf(best(own, size.own, ({ place, weight }) => weight + closenessTo(near, place))), ownRoom);
   add(request.profile?.places.map((id) => view.place(id)) ?? [], Infinity);
   add(keys(coVisitors.now.top(6)), 4);
   add(keys(coVisitors.lately.top(4)), 2);
