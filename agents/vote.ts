@@ -23,7 +23,10 @@ export function averaged(ballots: Ballot[], weights: Record<string, number> = {}
     });
     const voters = [...new Set(votes.map(({ voter }) => voter))];
     const ranksBy = (name: string) => votes.flatMap(({ voter, rank }) => (voter === name ? rank + 1 : []));
-    return [...best(votes, 1, ({ rank }) => -rank)[0]!.reasons, ...voters.map((voter) => `number ${ranksBy(voter).join(", ")} for ${voter}`)];
+    return [
+      ...best(votes, 1, ({ rank }) => -rank)[0]!.reasons,
+      ...voters.map((voter) => `number ${ranksBy(voter).join(", ")} for ${voter}`),
+    ];
   };
   const places = chances.top(chances.size);
   return rankingOf(places.map(([id, sum]) => ({ id, probability: Math.min(1, sum), reasons: reasonsFor(id) })));

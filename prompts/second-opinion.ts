@@ -111,7 +111,7 @@ export const secondOpinionPrompt = definePrompt<SecondOpinionEvidence, Opinion[]
       {
         form: `"places" lists ${wanted} different candidates, likeliest first, each an object with its "number" and its "probability" between 0 and 1`,
         schema: z.object({ places: listOf(pick, wanted) }),
-        maxTokens: 24 + 24 * wanted,
+        maxTokens: 32 + 40 * wanted,
       },
       (reply) => {
         const numbers = reply.places.map(({ number }) => number);

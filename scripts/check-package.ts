@@ -22,6 +22,10 @@ function packed(): string {
 }
 
 const source = process.argv[2] === "git" ? `git+${pathToFileURL(".")}` : packed();
+if (source.endsWith(".tgz")) {
+  run(".", "npx", "publint", "--strict", join(folder, source));
+  run(".", "npx", "attw", "--profile", "esm-only", join(folder, source));
+}
 const { allowScripts } = JSON.parse(readFileSync("package.json", "utf8"));
 writeFileSync(join(folder, "package.json"), JSON.stringify({ type: "module", allowScripts }));
 run(folder, "npm", "install", source, "@types/node@20");
@@ -43,6 +47,7 @@ assert.match(JSON.stringify(structuredContent), /"places":\[\{"id":"library"/);
 
 const programs = PAGES.flatMap((page) => blocksOf(page, "ts"))
   .filter((block) => block.startsWith("import "))
+  .concat(readFileSync("test/agents/contract.types.ts", "utf8"))
   .map((program, at) => {
     writeFileSync(join(folder, `program-${at}.ts`), program);
     return `program-${at}.ts`;

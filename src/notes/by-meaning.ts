@@ -4,7 +4,17 @@ import { getOrCreate } from "../collections/tally.ts";
 import type { Weights } from "./reading.ts";
 
 /** Unlike kinds of place, so that a workspace with few categories still shows what "unrelated" is to a model. */
-export const REFERENCE_CATEGORIES = ["Bank", "Zoo", "Harbour", "Library", "Factory", "Temple", "Stadium", "Laundry", "Farm"];
+export const REFERENCE_CATEGORIES = [
+  "Bank",
+  "Zoo",
+  "Harbour",
+  "Library",
+  "Factory",
+  "Temple",
+  "Stadium",
+  "Laundry",
+  "Farm",
+];
 
 /** A note says what someone does, so a category is compared by its name and by what is done there. */
 export const textsFor = (category: string): string[] => [category, `things people do at a ${category}`];
@@ -51,9 +61,11 @@ export function categoriesByMeaning(note: number[], categories: string[], vector
   const closenessOf = (value: number) => (value - median) / (1 - median) || 0;
   const own = cosines.map(closenessOf);
   const known = getOrCreate(likenesses, vectors.at(-1)!, () => new LRUCache<string, number[][]>({ max: 16 }));
-  const likeness = getOrCreate(known, categories.join("\n"), () => likenessOf(vectors));
+  const likeness = getOrCreate(known, categories.join("\n"), () => likenessOf(vectors))!;
   const powers = own.map((closeness) => Math.exp(closeness / LIKE.softness));
-  const softMaxima = likeness.map((shares) => LIKE.softness * Math.log(shares.reduce((sum, share, at) => sum + share * powers[at]!, 0)));
+  const softMaxima = likeness.map(
+    (shares) => LIKE.softness * Math.log(shares.reduce((sum, share, at) => sum + share * powers[at]!, 0)),
+  );
   const usual = medianOf(softMaxima);
   const relevance = ramp(Math.max(...own), RELEVANT);
   const weights: Weights<string> = new Map();

@@ -89,9 +89,8 @@ export function inferIntention(params: Params, evidence: QueryEvidence, profile:
 export function summarise(now: QueryTime, { categories, newPlaceProbability }: Expectation): string {
   const first = categories.find(({ category }) => category !== UNCATEGORISED);
   const when = now.timed ? `${now.estimated ? "Next, at about " : ""}${formatClock(now)}` : "Next";
-  const what =
-    first
-      ? `${first === categories[0] ? "most likely" : "of the known categories,"} ${first.category} (${formatPercent(first.probability)})`
-      : "no categories to go by";
+  const what = first
+    ? `${first === categories[0] ? "most likely" : "of the known categories,"} ${first.category} (${formatPercent(first.probability)})`
+    : "no categories to go by";
   return `${when}: ${what}; ${formatPercent(newPlaceProbability)} chance of a new place.`;
 }

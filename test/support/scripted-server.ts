@@ -173,5 +173,3 @@ export async function startScriptedServer(script: Script, { delayMs = 0 } = {}) 
   };
   return state;
 }
-
-export type ScriptedServer = Awaited<ReturnType<typeof startScriptedServer>>;
