@@ -15,6 +15,7 @@ export const intentionEditSchema = z
   });
 export type IntentionEdit = z.infer<typeof intentionEditSchema>;
 
+export const EDITED = "Set by a person.";
 const OVERRULED = { summary: "An edit overruled the note.", categories: [], places: [], lessons: [], certainty: 0 };
 
 export function applyEdit(intention: Intention, edit: IntentionEdit): Intention {
@@ -27,6 +28,6 @@ export function applyEdit(intention: Intention, edit: IntentionEdit): Intention 
     summary: edit.summary ?? `Edited: most likely ${categories[0]?.category ?? "nothing in particular"}.`,
     categories,
     newPlaceProbability: edit.newPlaceProbability ?? intention.newPlaceProbability,
-    rationale: ["Set by a person."],
+    rationale: [EDITED],
   };
 }

@@ -1,23 +1,21 @@
 import { randomUUID } from "node:crypto";
 import type { Callbacks } from "@langchain/core/callbacks/manager";
 import { Command } from "@langchain/langgraph";
-import type { Mentions } from "../../agents/agent-chat.ts";
 import type { Services } from "../../agents/executor.ts";
 import type { Settings } from "../../agents/settings.ts";
 import { findAgent, ownAgentsOf } from "../../graphs/steps.ts";
 import { BUILT_IN } from "../../graphs/topologies/built-in.ts";
 import { type Topology, type TopologyChoice, topologyOf } from "../../graphs/topology.ts";
 import { idOf } from "../../graphs/topology-schema.ts";
-import { authorsOf } from "../../memory/reflective-memory.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
 import type { Prediction } from "../domain/prediction.ts";
 import type { Query, QueryInput } from "../domain/query.ts";
 import type { Emit, TraceEvent } from "../domain/trace.ts";
-import { type Transcript, transcriptOf, transcriptUpTo } from "../domain/transcript.ts";
-import { holdingsIn } from "../store/holdings.ts";
+import { type Transcript, transcriptUpTo } from "../domain/transcript.ts";
 import type { Store, StoredPrediction } from "../store/store.ts";
 import { graphSet, noPrediction } from "./graph-set.ts";
 import { type IntentionEdit, intentionEditSchema } from "./intention-edit.ts";
+import { RunRecorder } from "./run-recorder.ts";
 import { type Checkpoint, Thread, threadOf } from "./thread.ts";
 
 export interface RunOptions {
@@ -77,13 +75,18 @@ export class Runs {
 
   /** Goes on with a run that was paused or killed. A finished one yields its prediction again. */
   async *resume(id: string, options: ResumeOptions = {}): AsyncGenerator<TraceEvent> {
+    const { result, edited, topology: name } = await this.record(id);
+    // An edited run may have been taken back from its end, and its checkpoints then say where it stands.
+    if (result && !edited && !options.intention && options.answer === undefined) {
+      yield { type: "start", id, topology: name };
+      return yield { type: "prediction", prediction: result as Prediction };
+    }
     const { record, topology, thread } = await this.#open(id, options);
     if (options.intention) {
       const edit = parseInput(intentionEditSchema, options.intention, "The intention");
       const own = ownAgentsOf(topology);
       await thread.editIntention(edit, (agent) => findAgent(own, agent)?.writes.includes("intent") ?? false);
-      await this.#store.markEdited(id);
-      record.edited = true;
+      await this.#markEdited(record);
     }
     const { state, next, interrupts } = await thread.latest();
     if (next.length === 0 && !state.prediction) {
@@ -158,6 +161,11 @@ export class Runs {
     throw new WhitherError("not-found", `The run "${id}" has made no prediction yet.`, "Resume it.");
   }
 
+  async #markEdited(record: StoredPrediction): Promise<void> {
+    await this.#store.markEdited(record.id);
+    record.edited = true;
+  }
+
   #thread(id: string, topology: Topology): Thread {
     return new Thread(id, this.#graphOf(topology), this.#store.checkpointer);
   }
@@ -179,7 +187,7 @@ export class Runs {
     // A checkpoint holds the query alone, so the workspace must have been read before its agents go on.
     await this.#services.scenes.resolve({ user: record.user });
     const thread = this.#thread(id, this.#checked(topology, options));
-    await thread.upgrade(record.edited ?? false);
+    if (await thread.upgrade()) await this.#markEdited(record);
     return { record, topology, thread };
   }
 
@@ -192,12 +200,11 @@ export class Runs {
   ): AsyncGenerator<TraceEvent> {
     const { pauseAfter, signal, callbacks } = options;
     yield { type: "start", id, topology: topology.name };
-    const heard: TraceEvent[] = [];
-    const mentions: Mentions = { users: new Set(), places: new Set() };
+    const recorder = new RunRecorder(earlier);
     const onEvent: Emit | undefined =
       options.onEvent &&
       ((event) => {
-        heard.push(event);
+        recorder.hear(event);
         options.onEvent!(event);
       });
     let end: TraceEvent | undefined;
@@ -208,11 +215,11 @@ export class Runs {
         signal,
         callbacks,
         interruptAfter: pauseAfter === undefined ? undefined : [pauseAfter as never],
-        context: { ...options.context, resolved, onEvent, mentions },
+        context: { ...options.context, resolved, onEvent, mentions: recorder.mentions },
         streamMode: "custom",
       });
       for await (const event of events as AsyncIterable<TraceEvent>) {
-        heard.push(event);
+        recorder.hear(event);
         if (event.type === "prediction") end = event;
         else yield event;
       }
@@ -228,19 +235,10 @@ export class Runs {
       }
     } finally {
       // A run that was forgotten or pruned on its way has written checkpoints since, which nothing else would find.
-      if (isKept ?? (await this.#store.prediction(id))) await this.#keep(id, earlier, heard, mentions);
+      if (isKept ?? (await this.#store.prediction(id))) await recorder.save(this.#store, id);
       else await this.#store.checkpointer.deleteThread(id);
     }
     yield end;
-  }
-
-  /** Stores the transcript, with a record of whose data the run holds. */
-  #keep(id: string, earlier: Transcript, events: TraceEvent[], { users, places }: Mentions): Promise<void> {
-    const added = transcriptOf(events);
-    const decisions = added.map(({ decision }) => decision);
-    const authors = authorsOf(decisions.flatMap((decision) => decision?.plan?.lessons ?? []));
-    const holdings = holdingsIn([decisions, { places: [...places] }], [...users, ...authors]);
-    return this.#store.saveTranscript(id, [...earlier, ...added], holdings);
   }
 }
 

@@ -3,7 +3,7 @@ import type { PredictionGraph } from "../../graphs/prediction-graph.ts";
 import type { State } from "../../graphs/state.ts";
 import { WhitherError } from "../domain/errors.ts";
 import type { Interrupt } from "../domain/trace.ts";
-import { applyEdit, type IntentionEdit } from "./intention-edit.ts";
+import { applyEdit, EDITED, type IntentionEdit } from "./intention-edit.ts";
 
 export interface Checkpoint {
   id: string;
@@ -86,12 +86,12 @@ export class Thread {
 
   /**
    * A run stored in format 2 has no candidates, and its intention does not say what came from the history. It is run
-   * again to the same step, from its own query, and keeps an edited intention.
+   * again to the same step, from its own query, and keeps an edited intention. It says whether there was one.
    */
-  async upgrade(isEdited: boolean): Promise<void> {
+  async upgrade(): Promise<boolean> {
     const { state, next } = await this.latest();
     const { query, steps = [], intent } = state;
-    if (!query || state.round !== undefined) return;
+    if (!query || state.round !== undefined) return false;
     await this.#saver.deleteThread(this.id);
     const runTo = (input: { user: string } | null, node: string | undefined) =>
       this.#graph.invoke(input, {
@@ -100,10 +100,11 @@ export class Thread {
         context: { resolved: query },
       });
     const last = next.length > 0 ? (steps.at(-1)?.agent ?? "open") : undefined;
-    const keepsEdit = isEdited && intent && steps.some(({ agent }) => agent === "intention");
+    const keepsEdit = intent?.rationale[0] === EDITED;
     await runTo({ user: query.user }, keepsEdit ? "intention" : last);
-    if (!keepsEdit) return;
+    if (!keepsEdit) return false;
     await this.editIntention(intent, (agent) => agent === "intention");
     if (last !== "intention") await runTo(null, last);
+    return true;
   }
 }

@@ -82,3 +82,22 @@ test.each([
   const { whither } = await stored("format-2-used", blended);
   expect((await whither.store.fitted())[0].data.blend).toEqual({ model: "m", weight });
 });
+
+test("a format 2 run that was paused after an edit keeps the edit", async () => {
+  const intent = {
+    summary: "",
+    categories: [{ category: "Gym", probability: 1 }],
+    newPlaceProbability: 0,
+    rationale: ["Set by a person."],
+  };
+  const edit = `json_replace(cast(checkpoint as text), '$.channel_values.intent', json('${JSON.stringify(intent)}'))`;
+  const { whither } = await stored(
+    "format-2-used",
+    `update checkpoints set checkpoint = cast(${edit} as blob) where thread_id = 'paused'`,
+  );
+  expect(await predictionFrom(whither.runs.resume("paused"))).toMatchObject({
+    edited: true,
+    intention: { categories: intent.categories },
+  });
+  expect(await predictionFrom(whither.runs.resume(ASKED_ID))).toEqual(await whither.runs.prediction(ASKED_ID));
+});

@@ -55,5 +55,3 @@ export function expandSweep(base: Partial<SettingsInput>, dimensions: Dimension[
     return { names, file: `${stem}.jsonl`, settings: settingsOf(base, variants) };
   });
 }
-
-export { dimensionOf } from "./vary.ts";
