@@ -73,6 +73,6 @@ test("a question reads a small part of an index, and gets the same with room for
   const expected = pastOf(new History().add(CITY), "resident-1");
   expect(pastOf(new History([], { layout, words: new Words(layout.words, read) }), "resident-1")).toEqual(expected);
   expect(bytes).toBeLessThan(layout.words);
-  const cramped = new Words(layout.words, read, new Int32Array(2048));
+  const cramped = new Words(layout.words, read, new Int32Array(1024));
   expect(pastOf(new History([], { layout, words: cramped }), "resident-1")).toEqual(expected);
 });

@@ -1,4 +1,4 @@
-const PAGE_BITS = 10;
+const PAGE_BITS = 9;
 const PAGE_WORDS = 2 ** PAGE_BITS;
 const NOT_LOADED = -1;
 /** The most that a process keeps of an index that it reads from a file. The system's own cache has the rest. */
