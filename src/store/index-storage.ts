@@ -10,7 +10,7 @@ export const INDEX_FILE = "whither.index";
 export interface IndexStorage {
   /** The bytes as they are now, whatever is saved later. Undefined if there are none. */
   open(): Promise<{ bytes: number; read: ReadAt } | undefined>;
-  /** Writes what it can without the workspace's lock, and returns the rest, which `locked` is to run or to leave. */
+  /** Writes what it can without the workspace's lock, and gives the last step to `locked`, which runs it or not. */
   save(
     name: string,
     parts: Uint8Array[],
