@@ -1,12 +1,11 @@
 import type { RunnableConfig } from "@langchain/core/runnables";
 import type { StructuredToolInterface } from "@langchain/core/tools";
-import type { PromptDefinition } from "../prompts/define.ts";
+import type { PromptDefinition, PromptOverride } from "../prompts/define.ts";
 import type { Asking, ModelClient } from "../src/chat/client.ts";
-import { type ChatModel, modelName } from "../src/chat/model.ts";
+import { type ChatModel, modelName, type Sampling } from "../src/chat/model.ts";
 import { getOrCreate } from "../src/collections/tally.ts";
 import type { Step, StepName } from "../src/domain/decisions.ts";
 import type { Emit } from "../src/domain/trace.ts";
-import type { StepSettings } from "./settings.ts";
 
 /** A model gave no usable answer. The executor records why, and the agent decides locally. */
 export class NoAnswer extends Error {}
@@ -26,7 +25,9 @@ export interface Mentions {
   places: Set<string>;
 }
 
-interface Caller extends Partial<Pick<StepSettings, "prompts" | "sampling">> {
+interface Caller {
+  prompts?: Record<string, PromptOverride | undefined>;
+  sampling?: Sampling;
   name: StepName;
   user: string;
   model?: ChatModel | undefined;

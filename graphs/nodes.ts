@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { type LangGraphRunnableConfig, Overwrite } from "@langchain/langgraph";
+import { z } from "zod";
 import type { Agent } from "../agents/agent.ts";
 import { execute, namesOf, type Services } from "../agents/executor.ts";
+import { AGENTS } from "../agents/index.ts";
 import { type Layers, type Settings, type StepSettings, settingsOf } from "../agents/settings.ts";
 import { merged, picked } from "../src/collections/records.ts";
 import type { Decision } from "../src/domain/blackboard.ts";
 import type { Step, StepName } from "../src/domain/decisions.ts";
-import { WhitherError } from "../src/domain/errors.ts";
+import { parseInput, WhitherError } from "../src/domain/errors.ts";
 import { type QueryInput, queryInputSchema } from "../src/domain/query.ts";
 import type { Emit } from "../src/domain/trace.ts";
 import { allOf } from "../src/runtime/all-of.ts";
@@ -22,6 +24,9 @@ export type NodeConfig = LangGraphRunnableConfig & { context?: RunContext };
 export type Node = (state: State, config: NodeConfig) => Promise<Update>;
 
 export const emitterOf = ({ context, writer }: NodeConfig): Emit | undefined => context?.onEvent ?? writer;
+
+export const nullable = (slots: Agent["slots"]) =>
+  Object.fromEntries(Object.entries(slots).map(([slot, schema]) => [slot, schema.nullable()]));
 
 const QUESTION = Object.keys(queryInputSchema.shape);
 const DETAILS = QUESTION.filter((field) => field !== "user") as (keyof State)[];
@@ -83,6 +88,12 @@ async function answered(
 export function stepNode(step: Shape & { agent: Agent; layers: Layers; name?: StepName }, services: Services): Node {
   const { agent, needs, layers } = step;
   const reads = [...agent.needs, ...agent.uses];
+  // A user's agent gets a copy of the board, and a decision that does not fit is blamed on it by name.
+  const isOwn = !AGENTS.includes(agent);
+  const decisionSchema = z
+    .object({ ...DECISION_SLOTS, ...nullable(agent.slots) })
+    .partial()
+    .loose();
   let usual: StepSettings | undefined;
   return async (state, config) => {
     checkQuestion(state);
@@ -112,7 +123,11 @@ export function stepNode(step: Shape & { agent: Agent; layers: Layers; name?: St
       mentions: config.context?.mentions,
     };
     return answered(step, name.id, state, config, async (sample) => {
-      const done = await execute(agent, board, { ...call, name: sample === undefined ? name : { ...name, sample } });
+      const done = await execute(agent, isOwn ? structuredClone(board) : board, {
+        ...call,
+        name: sample === undefined ? name : { ...name, sample },
+      });
+      if (isOwn) parseInput(decisionSchema, done.decision, `The decision of "${name.id}"`, "invalid-topology");
       return { decision: done.decision, steps: [done.step] };
     });
   };

@@ -5,7 +5,7 @@ import { changesTo } from "../src/collections/records.ts";
 import { queryInputSchema } from "../src/domain/query.ts";
 import { traceOnRequest } from "../src/tracing/on-request.ts";
 import { contextSchemaOf, type RunContext } from "./context.ts";
-import { type Node, nestedNode, openNode, reportNode, stepNode } from "./nodes.ts";
+import { type Node, nestedNode, nullable, openNode, reportNode, stepNode } from "./nodes.ts";
 import { DEFAULT_OPTIONS } from "./options.ts";
 import { layoutOf, routeFrom } from "./routes.ts";
 import { outputSchema, startingNull, stateSchema } from "./state.ts";
@@ -76,13 +76,13 @@ function addSteps(
 function compile(topology: Topology, services: Services, { checkpointer, example }: GraphOptions) {
   const { name, description } = topology;
   const steps = resolvedSteps(topology);
-  const own = ownAgentsOf(topology).flatMap(({ slots }) => Object.entries(slots));
-  const ownShape = startingNull(Object.fromEntries(own.map(([slot, schema]) => [slot, schema.nullable()])));
-  const state = (own.length > 0 ? stateSchema.extend(ownShape) : stateSchema) as typeof stateSchema;
+  const own = startingNull(nullable(Object.assign({}, ...ownAgentsOf(topology).map(({ slots }) => slots))));
+  const slots = Object.keys(own);
+  const state = (slots.length > 0 ? stateSchema.extend(own) : stateSchema) as typeof stateSchema;
   const context = contextSchemaOf(agentStepsIn(steps)) as unknown as z.ZodObject & z.ZodType<RunContext>;
   const graph = new StateGraph({ state, input: inputSchemaWith(example), output: outputSchema, context });
   const builder = graph as unknown as Builder;
-  builder.addNode(OPEN, openNode(services, Object.keys(ownShape)));
+  builder.addNode(OPEN, openNode(services, slots));
   builder.addEdge(START, OPEN);
   const recursionLimit = addSteps(builder, topology, steps, [OPEN, REPORT], { services, state });
   builder.addNode(REPORT, reportNode(name, services));

@@ -1,6 +1,5 @@
 import { type Role, simplified } from "./header-names.ts";
 import type { Settings } from "./options.ts";
-import type { Table } from "./table.ts";
 
 /** What is true of a format and cannot be told from its cells. */
 export interface KnownFormat {
@@ -75,7 +74,7 @@ const BY_HEADER: KnownFormat[] = [
   },
 ];
 
-export function knownByHeader({ header }: Table): KnownFormat | undefined {
+export function knownByHeader({ header }: { header: string[] }): KnownFormat | undefined {
   const names = new Set(header.map(simplified));
   return BY_HEADER.find(({ has }) => has!.split(" ").every((name) => names.has(name)));
 }

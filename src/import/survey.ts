@@ -1,5 +1,6 @@
 import { WhitherError } from "../domain/errors.ts";
 import type { PlaceEntry } from "../domain/visit.ts";
+import { readingOf } from "./choose-reading.ts";
 import { emptyTally, type Tally } from "./each-row.ts";
 import { type Source, Sources } from "./files/sources.ts";
 import { Text } from "./files/text.ts";
@@ -8,7 +9,7 @@ import { hasRole } from "./header-names.ts";
 import { type KnownFormat, knownByHeader } from "./known-formats.ts";
 import type { Settings } from "./options.ts";
 import { joinGeo, placesBeside, placesUnder } from "./read-places.ts";
-import { type Reading, readingOf } from "./reading.ts";
+import type { Reading } from "./reading.ts";
 import { badFile, NotVisits, PlacesOnly } from "./refusals.ts";
 import { sampleOf, type Table } from "./table.ts";
 

@@ -5,7 +5,7 @@ import { LEVELS } from "./options.ts";
 import { denseRows, type PlaceVector } from "./place-vectors.ts";
 import { encode } from "./rq-vae.ts";
 
-/** One shape means one kernel, so a place's rounding, and with it its id, cannot depend on its company. */
+/** One shape means one kernel, so a place's rounding, and with it its id, cannot depend on the rest of its batch. */
 const ROWS = 16;
 
 const encodeRows = jit((params: Params, vectors: Tensor) => {

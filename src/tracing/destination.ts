@@ -1,7 +1,7 @@
-import type { BaseCallbackHandler } from "@langchain/core/callbacks/base";
 import { z } from "zod";
 import { getOrCreate } from "../collections/tally.ts";
 import { messageOf, parseInput } from "../domain/errors.ts";
+import type { Destination } from "./tracer.ts";
 
 /** Where traces are sent. `off` overrides WHITHER_TRACING. */
 export const tracingSchema = z.enum(["langsmith", "otlp", "off"]);
@@ -14,12 +14,6 @@ export const TRACING_SWITCHES = [
   "LANGCHAIN_TRACING",
   "LANGCHAIN_TRACING_V2",
 ];
-
-export interface Destination {
-  /** The callback handler for one run. */
-  tracer(): BaseCallbackHandler;
-  flush(): Promise<void>;
-}
 
 const LOADERS = { langsmith: () => import("./langsmith.ts"), otlp: () => import("./otlp.ts") };
 const opened = new Map<Tracing, Promise<Destination>>();

@@ -2,7 +2,7 @@ import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
 import { LangChainTracer } from "@langchain/core/tracers/tracer_langchain";
 import { Client } from "langsmith";
 import { WhitherError } from "../domain/errors.ts";
-import type { Destination } from "./destination.ts";
+import type { Destination } from "./tracer.ts";
 
 /** LangSmith, as LANGSMITH_API_KEY, LANGSMITH_ENDPOINT and LANGSMITH_PROJECT describe it. */
 export function open(): Destination {

@@ -4,7 +4,7 @@ import { awaitAllCallbacks } from "@langchain/core/callbacks/promises";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import type { Destination } from "./destination.ts";
+import type { Destination } from "./tracer.ts";
 
 /** An OpenTelemetry collector, as the OTEL_ variables describe it. Spans follow the OpenInference conventions. */
 export function open(): Destination {

@@ -1,10 +1,20 @@
 import type { FeedbackPorts } from "../../graphs/feedback-graph.ts";
 import type { Prediction } from "../domain/prediction.ts";
+import type { QueryInput } from "../domain/query.ts";
+import type { Scenes } from "../domain/scene.ts";
 import { formatInstant } from "../domain/time.ts";
-import type { Whither } from "./whither.ts";
+import type { Store } from "../store/store.ts";
+import type { RunOptions, Runs } from "./runs.ts";
+
+interface Workspace {
+  store: Store;
+  runs: Runs;
+  scenes: Scenes;
+  preview(query: QueryInput, options: RunOptions): Promise<Prediction>;
+}
 
 /** Finds the prediction that a visit should judge: the one given, the one that was made for it, or else a new one. */
-export function judgedPrediction(whither: Whither): FeedbackPorts["predictionFor"] {
+export function judgedPrediction(whither: Workspace): FeedbackPorts["predictionFor"] {
   return async ({ user, atMs }, note, { context: { judged, topology } = {}, signal, callbacks }) => {
     const { store, runs, scenes } = whither;
     const asked = judged?.query ?? { user, at: formatInstant(atMs), note };

@@ -89,6 +89,18 @@ describe("an agent", () => {
     await expect(predict({ steps: ["markov", "sly"], agents: [sly] })).rejects.toThrow('"sly" wrote "intent"');
   });
 
+  test("cannot change a slot in place, and is named if its decision does not fit", async () => {
+    const agent = (writes, local) => ({
+      steps: ["intention", "sly", "markov"],
+      agents: [defineAgent({ name: "sly", description: "", needs: ["intent"], writes, local })],
+    });
+    const { intention } = await predict(agent([], (_, { board }) => void board.intent.categories.splice(0)));
+    expect(intention.categories).not.toEqual([]);
+    await expect(predict(agent(["candidates"], () => ({ candidates: [7] })))).rejects.toThrow(
+      /decision of "sly".*"candidates.0"/,
+    );
+  });
+
   test.each([
     [{ seer: { mod: 1 } }, '"mod"'],
     [{ seer: { mood: "glum" } }, '"mood"'],

@@ -22,7 +22,7 @@ export interface QueryEvidence {
   rhythm: Rhythm;
   onward: Onward;
   coVisitors: CoVisitors;
-  /** `company.now` as a list. */
+  /** `coVisitors.now` as a list. */
   coVisitorsNow: Weighted[];
   /** The user's places, each weighted by its promise. */
   own: Weighted[];
