@@ -1,4 +1,4 @@
-import type { PlaceEntry } from "../domain/visit.ts";
+import type { PlaceEntry, Visit } from "../domain/visit.ts";
 import { Columns } from "../history/index/columns.ts";
 import type { Backend } from "./backend.ts";
 import { adopter, listPlaces } from "./places.ts";
@@ -30,12 +30,15 @@ export async function writeVisits<Loaded extends { written: number }>(
   load: (trx: Database, revision: Revision, incoming: Incoming) => Promise<Loaded>,
 ): Promise<Loaded> {
   const columns = new Columns();
+  /** Held until there are enough to index. */
+  const waiting: Visit[][] = [];
   const { loaded, revision } = await write(backend.db, async (trx, revision) => {
     const [adopt, last] = [await adopter(trx), revision.visits];
     async function* rows(): AsyncIterable<VisitRow[]> {
       for await (const batch of batches) {
         const visits = adopt ? batch.map(adopt) : batch;
-        if (incoming.areFirst && backend.folder) columns.add(visits);
+        if (incoming.areFirst && backend.folder) waiting.push([...visits]);
+        if (incoming.count + visits.length > INDEXED_AT_ONCE) for (const early of waiting.splice(0)) columns.add(early);
         yield visits.map((visit) => rowOf(visit, last + ++incoming.count));
       }
     }

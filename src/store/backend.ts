@@ -4,6 +4,13 @@ import { WhitherError } from "../domain/errors.ts";
 import type { IndexStorage } from "./index-storage.ts";
 import type { Database, VisitRow } from "./schema.ts";
 
+export interface OpenOptions {
+  /** Whether a missing workspace is made (the default) or refused. */
+  create?: boolean;
+  /** Says that nothing will be written, so that a workspace which cannot be written opens too. */
+  readOnly?: boolean;
+}
+
 export type RowBatches = AsyncIterable<VisitRow[]> | Iterable<VisitRow[]>;
 
 /** What SQLite and PostgreSQL each do in their own way. Everything else in the store is written once. */

@@ -1,8 +1,7 @@
 import { type SqlBool, sql } from "kysely";
 import { getOrCreate } from "../collections/tally.ts";
 import type { Detail, PlaceEntry } from "../domain/visit.ts";
-import type { Condition } from "./removal.ts";
-import { borrowedIn, type Database } from "./schema.ts";
+import { borrowedIn, type Condition, type Database } from "./schema.ts";
 import type { Revision } from "./store.ts";
 
 /** More places than this are found by reading all visits once. */

@@ -1,7 +1,7 @@
 import { WhitherError } from "../domain/errors.ts";
 import { oneSpelling } from "../domain/spelling.ts";
 import { addVisits } from "./adding.ts";
-import { type Backend, missingWorkspace } from "./backend.ts";
+import { type Backend, missingWorkspace, type OpenOptions } from "./backend.ts";
 import { correctionMethods } from "./corrections.ts";
 import { forget } from "./forget.ts";
 import { FORMAT, formatOf, migrate } from "./formats.ts";
@@ -20,12 +20,7 @@ import { transcriptMethods } from "./transcripts.ts";
 import { endVisit, hasUser, visitPages, visitsNear } from "./visits.ts";
 import { REVISION_COLUMNS } from "./write.ts";
 
-export interface OpenOptions {
-  /** Whether a missing workspace is made (the default) or refused. */
-  create?: boolean;
-  /** Says that nothing will be written, so that a workspace which cannot be written opens too. */
-  readOnly?: boolean;
-}
+export type { OpenOptions };
 
 /**
  * Opens a workspace: a folder, a postgres:// URL, or ":memory:" for one that is never written to disk. An older

@@ -21,7 +21,7 @@ type Saved = { values: PendingWrite[] } & (
 type Call = Saved & { namespace: string; after: string | undefined };
 
 /** Where packed threads are kept. */
-export interface Shelf {
+export interface PackedThreads {
   get(id: string): Promise<Uint8Array | undefined>;
   clear(id: string): Promise<void>;
 }
@@ -47,22 +47,22 @@ async function replay(saver: BaseCheckpointSaver, id: string, calls: Call[]): Pr
  */
 export class PackingSaver extends BaseCheckpointSaver {
   readonly inner: BaseCheckpointSaver;
-  readonly #shelf: Shelf;
+  readonly #packed: PackedThreads;
   /** All the calls of the threads that this process has followed from their start. */
   readonly #followed = new LRUCache<string, Call[]>({ max: MOST_FOLLOWED });
   readonly #movers = new KeyedMutex<string>();
 
-  constructor(inner: BaseCheckpointSaver, shelf: Shelf) {
+  constructor(inner: BaseCheckpointSaver, packed: PackedThreads) {
     super(inner.serde);
     this.inner = inner;
-    this.#shelf = shelf;
+    this.#packed = packed;
   }
 
-  /** Gives `shelve` the packed thread and its values, or nothing if it was not followed. */
-  pack(id: string, shelve: (packed?: { bytes: Uint8Array; values: PendingWrite[] }) => Promise<void>): Promise<void> {
+  /** Gives `save` the packed thread and its values, or nothing if it was not followed. */
+  pack(id: string, save: (packed?: { bytes: Uint8Array; values: PendingWrite[] }) => Promise<void>): Promise<void> {
     return this.#movers.run(id, async () => {
       const calls = this.#followed.get(id);
-      if (!calls) return shelve();
+      if (!calls) return save();
       this.#followed.delete(id);
       const [values, numbers] = [[] as PendingWrite[], new Map<unknown, number>()];
       const numbered = calls.map((call) => ({
@@ -70,7 +70,7 @@ export class PackingSaver extends BaseCheckpointSaver {
         values: call.values.map((entry) => [entry[0], getOrCreate(numbers, entry[1], () => values.push(entry) - 1)]),
       }));
       const [, bytes] = await this.serde.dumpsTyped([numbered, [...numbers.keys()]]);
-      await shelve({ bytes, values });
+      await save({ bytes, values });
       await this.inner.deleteThread(id);
     });
   }
@@ -101,7 +101,7 @@ export class PackingSaver extends BaseCheckpointSaver {
 
   async deleteThread(id: string) {
     this.#followed.delete(id);
-    await this.#shelf.clear(id);
+    await this.#packed.clear(id);
     await this.inner.deleteThread(id);
   }
 
@@ -109,8 +109,8 @@ export class PackingSaver extends BaseCheckpointSaver {
     return this.inner.getNextVersion(current);
   }
 
-  async #shelved(id: string | undefined): Promise<Call[] | undefined> {
-    const bytes = id === undefined ? undefined : await this.#shelf.get(id);
+  async #packedCalls(id: string | undefined): Promise<Call[] | undefined> {
+    const bytes = id === undefined ? undefined : await this.#packed.get(id);
     if (!bytes) return undefined;
     const [calls, values]: [Call[], unknown[]] = await this.serde.loadsTyped("json", bytes);
     return calls.map((call) => ({
@@ -120,7 +120,7 @@ export class PackingSaver extends BaseCheckpointSaver {
   }
 
   async #holderOf({ configurable }: Config): Promise<BaseCheckpointSaver> {
-    const calls = await this.#shelved(configurable?.thread_id);
+    const calls = await this.#packedCalls(configurable?.thread_id);
     if (!calls) return this.inner;
     const saver = new MemorySaver(this.serde);
     await replay(saver, configurable!.thread_id, calls);
@@ -140,10 +140,10 @@ export class PackingSaver extends BaseCheckpointSaver {
   }
 
   async #unpack(id: string): Promise<Call[] | undefined> {
-    const calls = await this.#shelved(id);
+    const calls = await this.#packedCalls(id);
     if (!calls) return undefined;
     await replay(this.inner, id, calls);
-    await this.#shelf.clear(id);
+    await this.#packed.clear(id);
     return calls;
   }
 }

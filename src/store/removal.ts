@@ -1,17 +1,15 @@
-import { type Expression, type SqlBool, sql } from "kysely";
+import { type SqlBool, sql } from "kysely";
 import { getOrCreate } from "../collections/tally.ts";
 import type { Removed } from "../domain/corrections.ts";
 import type { Lesson } from "../domain/lesson.ts";
 import type { VisitId } from "../domain/visit.ts";
 import { logEdit, logFirst } from "./edits.ts";
 import { factsOf, settleLoss } from "./loss.ts";
-import type { Database, StoredVisit, Tables } from "./schema.ts";
+import type { Condition, Database, StoredVisit, Tables } from "./schema.ts";
 import type { Revision } from "./store.ts";
 import { selectVisit } from "./visits.ts";
 import { chunksOf, write } from "./write.ts";
 
-/** Picks rows of visits. A long list of numbers takes several. */
-export type Condition = Expression<SqlBool>;
 type Source = VisitId & Pick<StoredVisit, "seq">;
 
 /** Readers are told of this many removed visits one by one. Of more they learn only that they must read again. */

@@ -1,4 +1,4 @@
-import { type Generated, type Kysely, type SqlBool, sql } from "kysely";
+import { type Expression, type Generated, type Kysely, type SqlBool, sql } from "kysely";
 import type { Detail, Visit } from "../domain/visit.ts";
 import type { Revision } from "./store.ts";
 
@@ -62,6 +62,9 @@ export interface Tables {
 }
 
 export type Database = Kysely<Tables>;
+
+/** Picks rows of visits. A long list of numbers takes several. */
+export type Condition = Expression<SqlBool>;
 
 /** Visits travel to and from the drivers as arrays in this order, which is several times quicker than objects. */
 export const VISIT_COLUMNS = [

@@ -14,8 +14,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { messageOf, WhitherError } from "../domain/errors.ts";
+import type { OpenOptions } from "./backend.ts";
 import { missingWorkspace } from "./backend.ts";
-import type { OpenOptions } from "./open.ts";
 
 export const DATABASE_FILE = "whither.db";
 

@@ -1,9 +1,8 @@
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import Sqlite from "better-sqlite3";
 import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
-import type { Backend } from "./backend.ts";
+import type { Backend, OpenOptions } from "./backend.ts";
 import { indexFile } from "./index-storage.ts";
-import type { OpenOptions } from "./open.ts";
 import { quickSerde } from "./quick-serde.ts";
 import type { Tables, VisitRow } from "./schema.ts";
 import { DurableDriver, PatientConnection } from "./sqlite-driver.ts";
