@@ -27,7 +27,7 @@ module.exports = {
       from: { path: "^(agents|graphs|prompts|src/(ranker|notes|sid))/" },
       to: { path: [anyOf([LAYERS[2]]), "^(node:)?fs(/|$)"] },
     },
-    { name: "no-cycle", from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } } },
+    { name: "no-cycle", from: {}, to: { circular: true } },
   ].map((rule) => ({ ...rule, severity: "error" })),
   options: { doNotFollow: "node_modules", exclude: "^node_modules|/node_modules/", tsPreCompilationDeps: true },
 };
