@@ -47,7 +47,7 @@ test("it keeps to its budget, counts every pair, and holds out cases that no rou
         candidates.flatMap((one) => cases.map((at) => `${one} ${at}`)),
       );
       expect(predictions).toBe(new Set(pairs).size);
-      expect(predictions).toBeLessThanOrEqual((Math.max(36, made.length) * cases) / 12);
+      expect(predictions).toBeLessThanOrEqual((Math.max(45, made.length) * cases) / 15);
       const raced = new Set(asked.slice(0, -2).flatMap(({ cases }) => cases));
       expect(asked.at(-2)!.cases.filter((index) => raced.has(index))).toEqual([]);
     }),

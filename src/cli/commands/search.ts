@@ -26,7 +26,7 @@ const base = gridCommand("search", "race many topologies on validation cases, an
   .option("--max-ms <n>", "the same in time; candidates then share no steps or replies", decimalNumber)
   .option(
     "--predictions <n>",
-    "the most to score (default: a twelfth of a sweep's, or three for each case)",
+    "the most to score (default: a fifteenth of a sweep's, or three for each case)",
     wholeNumber(1),
   )
   .option("--html <file>", "the report (default: report.html in --out)")

@@ -10,8 +10,8 @@ const FINALISTS = 3;
 /** About as many as run the last round. */
 const LAST_ROUND = 4;
 
-/** A twelfth of what scoring every candidate on every case takes, and for a small grid what 36 candidates get. */
-export const usualBudget = (candidates: number, cases: number) => Math.floor((Math.max(candidates, 36) * cases) / 12);
+/** A fifteenth of what scoring every candidate on every case takes, and for a small grid what 45 candidates get. */
+export const usualBudget = (candidates: number, cases: number) => Math.floor((Math.max(candidates, 45) * cases) / 15);
 
 export interface RaceOptions extends Objective {
   candidates: number;
