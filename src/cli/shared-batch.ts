@@ -22,7 +22,7 @@ interface Batch {
 /** One where a model's limits and budget must be shared, or where another process could not be set up the same. */
 async function processesFor(whither: Whither, count: number, { workspace, topology, jobs }: Batch): Promise<number> {
   if (whither.services.models || workspace === IN_MEMORY || (topology && !TOPOLOGIES.includes(topology))) return 1;
-  // Reading first also leaves the snapshot that the others start from.
+  // Read first, so that the size of this process stands for that of the others.
   await whither.scenes.current();
   const room = roomForProcesses(2 * process.memoryUsage.rss() + GROWTH_BYTES);
   return Math.max(1, Math.min(count, jobs ?? Math.min(room, Math.floor(count / QUERIES_EACH))));
