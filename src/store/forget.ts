@@ -154,14 +154,15 @@ async function sweep(backend: Backend): Promise<void> {
   for (const name of folder ? await readdir(folder) : []) if (REJECTS_FILES.test(name)) await rm(join(folder!, name));
 }
 
-/** Deletes by the record of whose data each stored thing holds. A user of whom it holds nothing changes nothing. */
+/** Deletes by the record of whose data each stored thing holds. For an unknown user, nothing stored changes. */
 export async function forget(backend: Backend, user: string): Promise<Forgotten> {
   const { db } = backend;
   const { leftovers } = await db.selectFrom("workspace").select("leftovers").executeTakeFirstOrThrow();
   const known = await isKnown(db, user);
   const studioThreads = known && (await forgetStudioThreads(backend.location));
-  // Also beforehand, or a worker could cache a reply about this user just after the others went.
-  if (known) await backend.cancelQueued?.();
+  // A queued evaluation may hold visits that were never stored. It also goes first, or a worker could cache a reply
+  // about this user just after the others went.
+  await backend.cancelQueued?.();
   const dropped = known ? await dropUser(backend, user) : NOTHING;
   if (known || leftovers === "forget") await sweep(backend);
   if (known || leftovers) {

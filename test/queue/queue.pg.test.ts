@@ -134,11 +134,10 @@ test("a job that outlasts its lease is not taken from a worker that is alive", a
   expect(notes).not.toContainEqual(expect.stringContaining("failed"));
 });
 
-test("forget cancels a run, empties the queue, and stops its requests", async () => {
+test("forget cancels a run, empties the queue and stops its requests, though the user was never stored", async () => {
   const { url, server, chat, notes, queued } = await cluster(1);
   const answer = server.script;
   const held = [];
-  await withStore(url, (store) => store.addVisits([CITY]));
   server.script = (request) => new Promise((resolve) => held.push(() => resolve(answer(request))));
   const run = queued(chat).catch((error) => error);
   await until(() => held.length === 4);
