@@ -15,6 +15,8 @@ export default defineConfig(({ mode }) => ({
     include: [MODES[mode] ?? "test/**/*.test.ts"],
     exclude: mode in MODES ? [] : Object.values(MODES),
     globalSetup: "test/support/cli.ts",
+    // Vitest would keep a core for itself, which halves a machine of two.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
