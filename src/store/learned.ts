@@ -60,7 +60,12 @@ export function learnedMethods(db: Database): LearnedMethods {
       }),
     async fitted() {
       const rows = await db.selectFrom("fitted").selectAll().orderBy("kind").execute();
-      return rows.map(({ kind, reach_ms, json }) => ({ kind, reachMs: reach_ms, data: JSON.parse(json) }));
+      return rows.map(({ kind, reach_ms, users, json }) => ({
+        kind,
+        reachMs: reach_ms,
+        ...(users !== "[]" && { users: JSON.parse(users) }),
+        data: JSON.parse(json),
+      }));
     },
     async reply(key) {
       const row = await db.selectFrom("replies").select("json").where("key", "=", key).executeTakeFirst();

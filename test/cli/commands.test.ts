@@ -94,7 +94,7 @@ test("a run pauses in one process and takes an edited intention in another", asy
 
 test("an export over a file that anyone could read is for its owner alone", async () => {
   writeFileSync(pathOf("visits.csv"), "old", { mode: 0o644 });
-  await whither("export", "--out", pathOf("visits.csv"));
+  await whither("export", "--out", pathOf("visits.csv"), "--overwrite");
   expect(readFileSync(pathOf("visits.csv"), "utf8")).toBe((await whither("export")).stdout);
   expect(statSync(pathOf("visits.csv")).mode & 0o777).toBe(0o600);
 });

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { defineTopology, topologyOf } from "../../graphs/topology.ts";
 import { formatInstant } from "../../src/domain/time.ts";
-import { findSemanticIds, sidOptionsFor, trainOnFirstUse, trainSemanticIds } from "../../src/workspace/sid.ts";
+import { findSemanticIds, sidOptionsFor, trainingOnDemand, trainSemanticIds } from "../../src/workspace/sid.ts";
 import { tuningSetOf, tuningText } from "../../src/workspace/sid-export.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { QUICK, SPLIT_MS, townVisits } from "../sid/town.ts";
@@ -35,7 +35,7 @@ describe("the gnpr-sid topology", () => {
     expect(places).toHaveLength(10);
     expect(places[0].id).toBe("Gym-1");
     expect(places[0].reasons.join("; ")).toMatch(/^\d+ of the last 50 visits; \d+ within 2 hours.*; semantic id <a_/);
-    expect(steps).toEqual([{ agent: "sid-selector", engine: "local", fallback: null }]);
+    expect(steps).toEqual([{ id: "sid-selector", agent: "sid-selector", engine: "local", fallback: null }]);
     expect(notices).toEqual([]);
   });
 
@@ -66,11 +66,16 @@ describe("the gnpr-sid topology", () => {
     const fresh = await openTown();
     await expect(fresh.preview(query, { topology })).rejects.toThrow('Run "whither sid train"');
     await expect((await openTown({ fitted: idsAlone })).preview(query, { topology })).rejects.toThrow(/without a gen/);
-    trainOnFirstUse(fresh, { ...QUICK, until });
-    await fresh.preview(query);
-    expect(await fresh.store.fitted()).toEqual([]);
-    const answers = await Promise.all([1, 2].map(() => fresh.preview(query, { topology })));
-    for (const { places } of answers) expect(places).toEqual((await whither.preview(query, { topology })).places);
+    const lazy = await openTown({ rows: visits.filter(({ user }) => ["u1", "u2", "u3"].includes(user)) });
+    lazy.services.scenes = trainingOnDemand(lazy);
+    const later = { user: "u1", at: "2024-03-01T17:01" };
+    await lazy.preview(later);
+    expect(await lazy.store.fitted()).toEqual([]);
+    const answers = await Promise.all([1, 2].map(() => lazy.preview(later, { topology })));
+    expect((await lazy.store.revision()).fitted).toBe(1);
+    for (const { places, notices } of answers) {
+      expect([places, notices]).toEqual([(await lazy.preview(later, { topology })).places, []]);
+    }
   });
 });
 
@@ -97,6 +102,18 @@ test("`full` trains and uses ids only when asked to", async () => {
   await expect((await openTown()).preview(query, { topology: withIds })).rejects.toThrow("whither sid train");
 });
 
+/** The visits that a prompt can be asking for. It names no user, so they are found by the visits that it lists. */
+function askedIn(input) {
+  const lines = [...input.matchAll(/^(\d\S+) (\S+) (.+)$/gm)].map(([, day, clock, id]) => ({
+    atMs: Date.parse(`${day}T${clock}Z`),
+    id,
+  }));
+  const made = (user, { atMs, id }) =>
+    visits.some((visit) => visit.user === user && visit.atMs === atMs && (id === "?" || table[visit.place] === id));
+  const { atMs } = lines.find(({ id }) => id === "?");
+  return visits.filter((visit) => visit.atMs === atMs && lines.every((line) => made(visit.user, line)));
+}
+
 describe("the fine-tuned route", async () => {
   const server = await startScriptedServer(() => "");
   afterAll(() => server.close());
@@ -115,9 +132,7 @@ describe("the fine-tuned route", async () => {
     );
     expect(alpaca.length).toBeGreaterThanOrEqual(20);
     for (const { input, output } of alpaca) {
-      const [, user, day, clock] = /"(u\d+)".*\n(\S+) (\S+) \?/s.exec(input);
-      const asked = visits.find((visit) => visit.user === user && visit.atMs === Date.parse(`${day}T${clock}Z`));
-      expect(output).toBe(table[asked.place]);
+      expect(askedIn(input).map(({ place }) => table[place])).toContain(output);
       expect(input).not.toMatch(/2024-01-(2[5-9]|3)/);
     }
   });
@@ -125,7 +140,8 @@ describe("the fine-tuned route", async () => {
   test("a model is asked in the very words that it was tuned on", async () => {
     const { examples } = await tuningSetOf(whither, { history: 5 });
     const { instruction, input } = [...examples].find((example) => /(\n.*){5}\n.*\?$/.test(example.input));
-    const [, user, at] = /"(u\d+)".*\n(.*?) \?$/s.exec(input);
+    const [{ user, atMs }] = askedIn(input);
+    const at = formatInstant(atMs);
     const chosen = defineTopology({ name: "short", extends: gnprSid, sid: { history: 5 } });
     await ask(table["Bar-7"], { records: [{ ...fitted[0], reachMs: 0 }], asked: { user, at }, chosen });
     expect(server.requests.at(-1).text).toBe(`${instruction}\n${input}`);
