@@ -48,11 +48,15 @@ const stepObjectSchema = z
   })
   .refine(({ agent, topology }) => (agent === undefined) !== (topology === undefined), 'give "agent" or "topology"');
 
+const stepSchema = z
+  .custom((step) => !isAgent(step), 'list the agent under "agents", and give its name here')
+  .pipe(unless<unknown>((step) => typeof step === "string", stepObjectSchema));
+
 /** The part of a topology that says who runs when. */
 export const structureSchema = z.object({
   name: z.string().min(1).max(200),
   description: z.string().default(""),
-  steps: z.array(unless<unknown>((step) => typeof step === "string", stepObjectSchema)).max(100),
+  steps: z.array(stepSchema).max(100),
   parallel: z.array(z.array(z.string()).min(2)).default([]),
   loop: z
     .strictObject({ from: z.string(), to: z.string(), rounds: z.int().min(1).max(MAX_ROUNDS).optional() })

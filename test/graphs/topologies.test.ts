@@ -50,6 +50,7 @@ describe("an invalid topology says what is wrong", () => {
     [{ steps: ["markov", "nearest"], parallel: [["markov", "nearest"]] }, 'add "vote" after them'],
     [{ steps: ["profiler", "intention", "markov"], parallel: [["profiler", "markov"]] }, "must be neighbours"],
     [{ steps: ["x"], agents: [{ name: "x" }] }, "defineAgent"],
+    [{ steps: [{ name: "x", needs: [], prompts: [], local() {} }] }, '("steps.0": list the agent under "agents"'],
   ])("%j", async (fields, message) => {
     await expect(loadTopology({ name: "mine", ...fields })).rejects.toThrow(message);
   });
