@@ -2,13 +2,15 @@ import { LRUCache } from "lru-cache";
 import { best } from "../collections/sorted.ts";
 import { Tally } from "../collections/tally.ts";
 import type { Place } from "../domain/view.ts";
-import type { Weights } from "./reading.ts";
+import { CALLS_FOR, type Weights } from "./reading.ts";
 import { nameWordsOf, type Vocabulary } from "./vocabulary.ts";
 import { wordsOf } from "./words.ts";
 
 /** The logarithms of the weights for a category that is named in full, and of the most for a place. */
 const FULL_CATEGORY = 5;
 const FULL_NAME = 9;
+/** The most for part of a category's name, in a note that is mostly about other things. */
+const IN_PASSING = CALLS_FOR / 2;
 /** A match must hold this much of what sets a name apart. */
 const LEAST_SHARE = 0.6;
 /** A word in more names than this finds none of them by itself. */
@@ -31,18 +33,17 @@ export function categoriesByWords(words: string[], { categories }: Vocabulary): 
   const matched = categories.filter(shares);
   const counts = Tally.of(matched.length > 0 ? categories.flatMap((one) => alternatives.memo(one).flat()) : [], String);
   const rarity = (word: string) => 1 / counts.count(word);
-  const shareOf = (name: string[]) =>
-    sumOf(
-      name.filter((word) => words.includes(word)),
-      rarity,
-    ) / sumOf(name, rarity) || 0;
-  const weights: Weights<string> = new Map();
-  for (const category of matched) {
-    const share = Math.max(...alternatives.memo(category).map(shareOf));
-    if (share >= LEAST_SHARE / 2)
-      weights.set(category, Math.exp(FULL_CATEGORY * Math.min(1, share / LEAST_SHARE) * Math.sqrt(share)));
+  function weightOf(name: string[]): number {
+    const said = name.filter((word) => words.includes(word));
+    const share = sumOf(said, rarity) / sumOf(name, rarity) || 0;
+    if (share < LEAST_SHARE / 2) return 1;
+    // Part of a name is easily said by chance: "drinks with the team" is not about a Food & Drink Shop.
+    const ofNote = said.length / words.length;
+    const strength = Math.min(1, share / LEAST_SHARE) * Math.sqrt(share) * (said[0] === name[0] ? 1 : ofNote);
+    return Math.min(Math.exp(FULL_CATEGORY * strength), share < 1 && ofNote < 0.5 ? IN_PASSING : Infinity);
   }
-  return weights;
+  const weights = matched.map((one) => [one, Math.max(...alternatives.memo(one).map(weightOf))] as const);
+  return new Map(weights.filter(([, weight]) => weight > 1));
 }
 
 /** The places whose names a note holds. The rarer the words, and the more of the note they are, the surer. */

@@ -2,6 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { defineTopology } from "../../graphs/topology.ts";
 import { DAY_MS, HOUR_MS } from "../../src/domain/time.ts";
+import { categoriesByWords } from "../../src/notes/by-words.ts";
+import { CALLS_FOR } from "../../src/notes/reading.ts";
 import { wordsOf, wordVector } from "../../src/notes/words.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { eventsOf, openCity } from "../support/city.ts";
@@ -52,6 +54,18 @@ describe("with no model, a note", () => {
     ["pharmacy", "chemist"],
     ["dinner at Luigi’s", "luigi"],
   ])("%s leads to the %s", async (note, expected) => expect(await leader(town, note)).toBe(expected));
+
+  test.each([
+    ["coffee", ["Coffee Shop"]],
+    ["grab a coffee", ["Coffee Shop"]],
+    ["pick up some pills at the pharmacy", ["Pharmacy"]],
+    ["drinks with friends", []],
+    ["talk about the coffee budget", []],
+  ])("%s calls for %j", (note, expected) => {
+    const shops = ["Coffee", "Food & Drink", "Shoe", "Gift", "Bike", "Pet", "Wine"].map((kind) => `${kind} Shop`);
+    const weights = categoriesByWords(wordsOf(note), { categories: [...shops, "Food Truck", "Fast Food", "Pharmacy"] });
+    expect([...weights].flatMap(([category, weight]) => (weight >= CALLS_FOR ? category : []))).toEqual(expected);
+  });
 
   test("says how it was understood, or that it was not and changed nothing", async () => {
     const [plain, odd, read] = [await ask(town), await ask(town, "zzz"), await ask(town, "pharmacy")];
