@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { best } from "../collections/sorted.ts";
-import { Tally } from "../collections/tally.ts";
+import { getOrCreate, Tally } from "../collections/tally.ts";
 import type { Place } from "../domain/view.ts";
 import { CALLS_FOR, type Weights } from "./reading.ts";
 import { nameWordsOf, type Vocabulary } from "./vocabulary.ts";
@@ -51,7 +51,7 @@ export function placesByWords(note: string, vocabulary: Vocabulary): Weights<Pla
   const words = wordsOf(note);
   const capitalised = wordsOf(note.match(/(?<![\p{L}\p{N}])[\p{Lu}\p{Lo}]\S*/gu)?.join(" ") ?? "");
   const named = new Map<string, Place[]>();
-  const placesNamed = (word: string) => named.get(word) ?? named.set(word, vocabulary.placesNamed(word)).get(word)!;
+  const placesNamed = (word: string) => getOrCreate(named, word, vocabulary.placesNamed);
   const rarity = (word: string) => Math.log(1 + vocabulary.placeCount / placesNamed(word).length);
   const found = new Set(words.map(placesNamed).flatMap((places) => (places.length > COMMON ? [] : places)));
   const scores = [...found].flatMap((place): [Place, number][] => {
