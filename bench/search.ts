@@ -1,14 +1,15 @@
 // What a search and shared steps save, in CPU time and tokens, through the built CLI in one process.
 // Usage: npm run build && tsx bench/search.ts FOLDER-WITH-train-val-test.csv cost|tokens|winner|sharing [CASES]
 // With CASES, `cost` extrapolates its sweep from that many cases, and the others use no more.
+
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { sum } from "../src/collections/sum.ts";
 import { formatDifference } from "../src/eval/comparison-table.ts";
 import { clustersOf } from "../src/eval/intervals.ts";
-import { sum } from "../src/eval/metrics.ts";
 import { hashOf } from "../src/eval/prepared-run.ts";
 import { readRunLog } from "../src/eval/run-log.ts";
 import { race, usualBudget } from "../src/eval/search/race.ts";

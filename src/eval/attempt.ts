@@ -1,3 +1,4 @@
+import { sum } from "../collections/sum.ts";
 import { Tally } from "../collections/tally.ts";
 import type { Step } from "../domain/decisions.ts";
 import { distanceKm } from "../domain/geo.ts";
@@ -8,7 +9,7 @@ import type { TraceEvent } from "../domain/trace.ts";
 import { UNCATEGORISED, type View } from "../domain/view.ts";
 import { type CaseLine, logged } from "./case-line.ts";
 import { type Case, DEPTH } from "./cases.ts";
-import { rounded, sum } from "./metrics.ts";
+import { rounded } from "./metrics.ts";
 
 const LABELLED = 3;
 

@@ -1,7 +1,8 @@
 import tQuantile from "@stdlib/stats-base-dists-t-quantile";
+import { sum } from "../collections/sum.ts";
 import { Tally } from "../collections/tally.ts";
 import { DAY_MS } from "../domain/time.ts";
-import { rounded, sum } from "./metrics.ts";
+import { rounded } from "./metrics.ts";
 
 /** A mean with its 95% interval, which is null when there is only one cluster. */
 export interface Estimate {

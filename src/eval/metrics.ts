@@ -1,5 +1,6 @@
 import type { ModelSettings } from "../chat/settings.ts";
 import { costUsd } from "../chat/usage.ts";
+import { sum } from "../collections/sum.ts";
 import { Tally } from "../collections/tally.ts";
 import type { CaseLine } from "./case-line.ts";
 
@@ -35,10 +36,6 @@ const CALIBRATION_BINS = 10;
 
 export function rounded(value: number, digits = 4): number {
   return Number(value.toFixed(digits));
-}
-
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 /** Leaves out what is unknown, and is null if all is. */

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { best } from "../collections/sorted.ts";
+import { sum } from "../collections/sum.ts";
 import { getOrCreate, Tally } from "../collections/tally.ts";
 import type { Place } from "../domain/view.ts";
 import { CALLS_FOR, type Weights } from "./reading.ts";
@@ -23,8 +24,7 @@ const alternatives = new LRUCache<string, string[][]>({
   memoMethod: (category) => category.split(/[/(),]/).map(wordsOf),
 });
 
-const sumOf = (words: string[], weightOf: (word: string) => number) =>
-  words.reduce((sum, word) => sum + weightOf(word), 0);
+const sumOf = (words: string[], weightOf: (word: string) => number) => sum(words.map(weightOf));
 
 /** The categories that share words with a note. A word counts less the more categories have it, as "shop" does. */
 export function categoriesByWords(words: string[], { categories }: Vocabulary): Weights<string> {

@@ -1,4 +1,5 @@
 import { best } from "../collections/sorted.ts";
+import { sum } from "../collections/sum.ts";
 import { leftOver } from "../domain/decisions.ts";
 import type { Scene } from "../domain/scene.ts";
 import { LOCAL_KIND } from "./local-model.ts";
@@ -31,21 +32,19 @@ interface Chance {
   probability: number;
 }
 
-const sumOf = (values: number[]) => values.reduce((sum, value) => sum + value, 0);
-
 /**
  * The weighted geometric mean of the local probabilities and the model's. The places keep their total, so the model
  * moves nothing that it was not shown.
  */
 export function blended<Item extends Chance>(shown: Item[], picks: Chance[], weight: number): Item[] {
   const said = shown.map(({ id }) => picks.find((pick) => pick.id === id)?.probability);
-  const total = sumOf(shown.map(({ probability }) => probability));
+  const total = sum(shown.map(({ probability }) => probability));
   const rest = (Math.max(LEAST_SHARE, leftOver(picks)) * SHOWN_SHARE) / said.filter((one) => one === undefined).length;
   const means = shown.map(
     ({ probability }, at) =>
       probability ** (1 - weight) * (said[at] === undefined ? rest : Math.max(LEAST_SHARE, said[at])) ** weight,
   );
-  return shown.map((item, at) => ({ ...item, probability: Math.min(1, (means[at]! * total) / sumOf(means) || 0) }));
+  return shown.map((item, at) => ({ ...item, probability: Math.min(1, (means[at]! * total) / sum(means) || 0) }));
 }
 
 /** What the local engine offered, what the model said, and where the user went. */

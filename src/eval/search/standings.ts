@@ -1,7 +1,8 @@
 import type { ModelSettings } from "../../chat/settings.ts";
+import { sum } from "../../collections/sum.ts";
 import type { CaseLine } from "../case-line.ts";
 import { clusteredMean, type Estimate } from "../intervals.ts";
-import { dollarsOf, gainOf, type Metric, sum } from "../metrics.ts";
+import { dollarsOf, gainOf, type Metric } from "../metrics.ts";
 import { hashOf } from "../prepared-run.ts";
 
 /** What a search keeps of one candidate's answer to one case. */

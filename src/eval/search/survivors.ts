@@ -1,6 +1,7 @@
 import { gaussian, type Random } from "../../collections/random.ts";
+import { sum } from "../../collections/sum.ts";
 import { groupBy } from "../filters.ts";
-import { gainOf, sum } from "../metrics.ts";
+import { gainOf } from "../metrics.ts";
 import { bySimplicity, differenceOf, leaderOf, preferred, type Standing } from "./standings.ts";
 
 /** On fewer cases, equal answers and clear losses can both be luck. */

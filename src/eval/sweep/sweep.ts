@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import PQueue from "p-queue";
+import { sum } from "../../collections/sum.ts";
 import { getOrCreate } from "../../collections/tally.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import type { Progress } from "../../domain/fitted.ts";
@@ -8,7 +9,6 @@ import { makeOutputFolder } from "../../output/write.ts";
 import type { EvaluateOptions } from "../evaluate.ts";
 import { groupBy } from "../filters.ts";
 import { trainingsNeeded } from "../fitting.ts";
-import { sum } from "../metrics.ts";
 import { type CheckedRun, checkRun, inputsOf } from "../prepared-run.ts";
 import type { Summary } from "../run-log.ts";
 import { groupKeyOf } from "../scoring.ts";
