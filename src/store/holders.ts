@@ -7,13 +7,13 @@ import { chunksOf } from "./write.ts";
 /** Says from a stored thing's owner and record whether it must go. */
 export type Verdict = (owner: string | null, holds: Holdings) => boolean;
 
-/** The record of a run that was killed, is under way or dates from format 2 is drawn from its checkpoints. */
-async function heldInThread({ checkpointer }: Backend, id: string): Promise<Holdings> {
+/** The record of a run that was killed, is under way or dates from format 2 is drawn from its checkpoints, if it has any. */
+async function heldInThread({ checkpointer }: Backend, id: string): Promise<Holdings | undefined> {
   const states: unknown[] = [];
   for await (const { checkpoint, pendingWrites = [] } of checkpointer.list({ configurable: { thread_id: id } })) {
     states.push(checkpoint.channel_values, ...pendingWrites.map(([, channel, value]) => ({ [channel]: value })));
   }
-  return holdingsIn(states);
+  return states.length > 0 ? holdingsIn(states) : undefined;
 }
 
 /** The ids of the runs that must go, with those of threads that a graph of the user's own left in the checkpointer. */
@@ -34,8 +34,10 @@ export async function runsWhere(backend: Backend, trx: Database, mustGo: Verdict
         holds ? JSON.parse(holds) : holdingsIn(null),
         holdingsIn(JSON.parse(json ?? "null")),
       );
-      const isWhole = json !== null && holds !== null;
-      if (mustGo(owner, recorded) || (!isWhole && mustGo(owner, await heldInThread(backend, id)))) found.push(id);
+      const inThread = json !== null && holds !== null ? undefined : await heldInThread(backend, id);
+      // A run whose checkpoints are deferred could be about to store anyone's data.
+      const isUnknown = json === null && holds === null && !inThread;
+      if (isUnknown || mustGo(owner, recorded) || (inThread && mustGo(owner, inThread))) found.push(id);
     }
   }
   return found;

@@ -44,12 +44,14 @@ async function replay(saver: BaseCheckpointSaver, id: string, calls: Call[]): Pr
  * Each checkpoint repeats the state before it, so a run's thread is many times the size of what it says. This saver
  * passes every checkpoint on at once, so that a killed run can be resumed. When a run comes to rest, its thread is
  * packed into one value that holds each decision once. It reads the same, and is unpacked by the next write.
+ * A thread that is deferred is not passed on, and so is written only once, packed.
  */
 export class PackingSaver extends BaseCheckpointSaver {
   readonly inner: BaseCheckpointSaver;
   readonly #packed: PackedThreads;
   /** All the calls of the threads that this process has followed from their start. */
   readonly #followed = new LRUCache<string, Call[]>({ max: MOST_FOLLOWED });
+  readonly #deferred = new Map<string, Call[]>();
   readonly #movers = new KeyedMutex<string>();
 
   constructor(inner: BaseCheckpointSaver, packed: PackedThreads) {
@@ -58,12 +60,18 @@ export class PackingSaver extends BaseCheckpointSaver {
     this.#packed = packed;
   }
 
+  /** Keeps a new thread in memory until it is packed or deleted. */
+  defer(id: string): void {
+    this.#deferred.set(id, []);
+  }
+
   /** Gives `save` the packed thread and its values, or nothing if it was not followed. */
   pack(id: string, save: (packed?: { bytes: Uint8Array; values: PendingWrite[] }) => Promise<void>): Promise<void> {
     return this.#movers.run(id, async () => {
-      const calls = this.#followed.get(id);
+      const calls = this.#deferred.get(id) ?? this.#followed.get(id);
       if (!calls) return save();
-      this.#followed.delete(id);
+      const wasPassedOn = this.#followed.delete(id);
+      this.#deferred.delete(id);
       const [values, numbers] = [[] as PendingWrite[], new Map<unknown, number>()];
       const numbered = calls.map((call) => ({
         ...call,
@@ -71,7 +79,7 @@ export class PackingSaver extends BaseCheckpointSaver {
       }));
       const [, bytes] = await this.serde.dumpsTyped([numbered, [...numbers.keys()]]);
       await save({ bytes, values });
-      await this.inner.deleteThread(id);
+      if (wasPassedOn) await this.inner.deleteThread(id);
     });
   }
 
@@ -85,22 +93,21 @@ export class PackingSaver extends BaseCheckpointSaver {
 
   async put(config: Config, checkpoint: Checkpoint, metadata: CheckpointMetadata, versions: Versions) {
     const values = Object.entries(checkpoint.channel_values);
-    await this.#follow(config, {
-      values,
-      checkpoint: { ...copyCheckpoint(checkpoint), channel_values: {} },
-      metadata,
-      versions,
-    });
-    return this.inner.put(config, checkpoint, metadata, versions);
+    const bare = copyCheckpoint({ ...checkpoint, channel_values: {} });
+    const isDeferred = await this.#follow(config, { values, checkpoint: bare, metadata, versions });
+    if (!isDeferred) return this.inner.put(config, checkpoint, metadata, versions);
+    const { thread_id, checkpoint_ns = "" } = config.configurable!;
+    return { configurable: { thread_id, checkpoint_ns, checkpoint_id: checkpoint.id } };
   }
 
   async putWrites(config: Config, writes: PendingWrite[], task: string) {
-    await this.#follow(config, { values: [...writes], task });
-    return this.inner.putWrites(config, writes, task);
+    const isDeferred = await this.#follow(config, { values: [...writes], task });
+    if (!isDeferred) await this.inner.putWrites(config, writes, task);
   }
 
   async deleteThread(id: string) {
     this.#followed.delete(id);
+    this.#deferred.delete(id);
     await this.#packed.clear(id);
     await this.inner.deleteThread(id);
   }
@@ -119,16 +126,20 @@ export class PackingSaver extends BaseCheckpointSaver {
     }));
   }
 
-  async #holderOf({ configurable }: Config): Promise<BaseCheckpointSaver> {
-    const calls = await this.#packedCalls(configurable?.thread_id);
+  async #holderOf({ configurable = {} }: Config): Promise<BaseCheckpointSaver> {
+    const { thread_id: id, checkpoint_ns: namespace } = configurable;
+    const calls = this.#deferred.get(id) ?? (await this.#packedCalls(id));
     if (!calls) return this.inner;
     const saver = new MemorySaver(this.serde);
-    await replay(saver, configurable!.thread_id, calls);
+    const asked = calls.filter((call) => call.namespace === (namespace ?? call.namespace));
+    await replay(saver, id, asked);
     return saver;
   }
 
-  #follow({ configurable = {} }: Config, made: Saved): Promise<void> {
+  /** Notes a call, and says whether its thread is deferred. */
+  async #follow({ configurable = {} }: Config, made: Saved): Promise<boolean> {
     const { thread_id: id, checkpoint_ns: namespace = "", checkpoint_id: after } = configurable;
+    if (this.#deferred.get(id)?.push({ ...made, namespace, after })) return true;
     return this.#movers.run(id, async () => {
       const calls = this.#followed.get(id) ?? (await this.#unpack(id)) ?? (namespace === "" && !after ? [] : undefined);
       const isKnown =
@@ -136,6 +147,7 @@ export class PackingSaver extends BaseCheckpointSaver {
       calls?.push({ ...made, namespace, after });
       // A checkpoint that follows one from elsewhere means that another process has been at the thread.
       this.#followed.set(id, isKnown ? calls : undefined);
+      return false;
     });
   }
 

@@ -188,6 +188,8 @@ export interface Store {
   markEdited(id: string): Promise<void>;
   /** Replaces a run's transcript, and adds to the record of whose data it holds. A run that is gone gets neither. */
   saveTranscript(id: string, transcript: unknown, holds: Holdings): Promise<void>;
+  /** Keeps a new run's checkpoints in memory, until its transcript is saved. */
+  deferCheckpoints(id: string): void;
   /** Whose data a run is on record as holding. */
   holdings(id: string): Promise<Holdings>;
   transcript(id: string): Promise<unknown>;

@@ -6,7 +6,10 @@ import { PackingSaver } from "./packing-saver.ts";
 import type { Tables } from "./schema.ts";
 import type { Store } from "./store.ts";
 
-type TranscriptMethods = Pick<Store, "saveTranscript" | "holdings" | "transcript" | "checkpointer">;
+type TranscriptMethods = Pick<
+  Store,
+  "deferCheckpoints" | "saveTranscript" | "holdings" | "transcript" | "checkpointer"
+>;
 
 const compressed = (data: string | Uint8Array) => deflateRawSync(data, { level: constants.Z_BEST_SPEED });
 
@@ -39,6 +42,7 @@ export function transcriptMethods({ db, checkpointer: inner }: Backend): Transcr
   }
   return {
     checkpointer,
+    deferCheckpoints: (id) => checkpointer.defer(id),
     holdings,
     saveTranscript: (id, transcript, holds) =>
       checkpointer.pack(id, async (packed) => {

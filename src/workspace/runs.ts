@@ -32,11 +32,13 @@ export interface RunOptions {
   callbacks?: Callbacks | undefined;
   /** Settings for this run alone, as an assistant's in Studio: a model, an engine, prompts or any agent's options. */
   context?: Settings | undefined;
+  /** Stores a new run's checkpoints only when it ends or pauses. That is quicker, but if it is killed it cannot be resumed. */
+  deferred?: boolean | undefined;
   /** The program that makes the run, if that prunes its own. */
   madeBy?: string | undefined;
 }
 
-export interface ResumeOptions extends Omit<RunOptions, "id"> {
+export interface ResumeOptions extends Omit<RunOptions, "id" | "deferred"> {
   /** Replaces the intention, and runs the agents after it again. */
   intention?: IntentionEdit | undefined;
   /** The answer to the first question that an agent has put with `interrupt`. */
@@ -63,14 +65,14 @@ export class Runs {
   async *start(input: QueryInput, options: RunOptions = {}): AsyncGenerator<TraceEvent> {
     const topology = this.#checked(topologyOf(options.topology), options);
     const resolved = await this.#services.scenes.resolve(input);
-    const { id = randomUUID(), madeBy } = options;
+    const { id = randomUUID(), madeBy, deferred } = options;
     if (options.id !== undefined && (await this.#store.prediction(id))) {
       throw new WhitherError("invalid-input", `The run "${id}" already exists.`, "Resume it, or use another id.");
     }
     const { user, atMs } = resolved;
     const record = { id, user, atMs, topology: topology.name, createdMs: this.#nowMs(), madeBy, result: null };
     await this.#store.savePredictions([record]);
-    yield* this.#run(record, topology, input, options, { resolved, earlier: [] });
+    yield* this.#run(record, topology, input, options, { resolved, earlier: [], deferred });
   }
 
   /** Goes on with a run that was paused or killed. A finished one yields its prediction again. */
@@ -196,7 +198,7 @@ export class Runs {
     topology: Topology,
     input: QueryInput | Command | null,
     options: ResumeOptions,
-    { resolved, earlier }: { resolved?: Query; earlier: Transcript },
+    { resolved, earlier, deferred }: { resolved?: Query; earlier: Transcript } & Pick<RunOptions, "deferred">,
   ): AsyncGenerator<TraceEvent> {
     const { pauseAfter, signal, callbacks } = options;
     yield { type: "start", id, topology: topology.name };
@@ -208,8 +210,8 @@ export class Runs {
         options.onEvent!(event);
       });
     let end: TraceEvent | undefined;
-    let isKept: boolean | undefined;
     try {
+      if (deferred) this.#store.deferCheckpoints(id);
       const events = await this.#graphOf(topology).stream(input as never, {
         ...threadOf(id),
         signal,
@@ -229,14 +231,15 @@ export class Runs {
         if (isOver && !state.prediction) throw noPrediction(topology);
         end = isOver ? { type: "prediction", prediction: state.prediction! } : { type: "paused", id, next, interrupts };
       }
-      if (end.type === "prediction") {
-        end = { ...end, prediction: { ...end.prediction, id, ...(edited && { edited }) } };
-        isKept = await this.#store.finishPrediction(id, end.prediction);
-      }
+      if (end.type === "prediction") end = { ...end, prediction: { ...end.prediction, id, ...(edited && { edited }) } };
     } finally {
+      // First, so that `forget` never finds a finished run without the record of whose data it holds.
+      await recorder.save(this.#store, id);
+      const isKept = await (end?.type === "prediction"
+        ? this.#store.finishPrediction(id, end.prediction)
+        : this.#store.prediction(id));
       // A run that was forgotten or pruned on its way has written checkpoints since, which nothing else would find.
-      if (isKept ?? (await this.#store.prediction(id))) await recorder.save(this.#store, id);
-      else await this.#store.checkpointer.deleteThread(id);
+      if (!isKept) await this.#store.checkpointer.deleteThread(id);
     }
     yield end;
   }

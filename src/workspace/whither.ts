@@ -112,7 +112,8 @@ export class Whither {
 
   /** A checkpointed prediction, kept so that `observe` can judge it. */
   predict(query: QueryInput, options: Omit<RunOptions, "pauseAfter"> = {}): Promise<Prediction> {
-    return predictionFrom(this.runs.start(query, { onEvent() {}, ...options }));
+    // Until it ends, nobody knows the id by which to resume it.
+    return predictionFrom(this.runs.start(query, { onEvent() {}, deferred: options.id === undefined, ...options }));
   }
 
   /**

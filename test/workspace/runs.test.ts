@@ -74,6 +74,37 @@ test("a fork leaves its source as it was, and without an edit repeats it", async
   expect(await predictionFrom(whither.runs.resume(source.id))).toEqual(source);
 });
 
+test("a run whose checkpoints are deferred stores the same ones", async () => {
+  const topology = defineTopology({ name: "nested", steps: [{ id: "inner", topology: "full" }] });
+  for (const options of [{}, { topology }]) {
+    async function storedBy(deferred) {
+      const { id } = await whither.predict(query, { ...options, deferred });
+      const all = await eventsOf(whither.store.checkpointer.list({ configurable: { thread_id: id } }));
+      const states = (await whither.runs.checkpoints(id, options)).map(({ next, state }) => [next, state.ranking]);
+      return [all.length, states];
+    }
+    expect(await storedBy(true)).toEqual(await storedBy(false));
+  }
+  const paused = (await eventsOf(whither.stream(query, { pauseAfter: "intention", deferred: true }))).at(-1);
+  expect(withoutId(await predictionFrom(whither.runs.resume(paused.id)))).toEqual(
+    withoutId(await whither.preview(query)),
+  );
+});
+
+test.each([
+  [query.user, false],
+  [query.user, true],
+  // Nothing stored says whose data a deferred run holds.
+  ["resident-2", true],
+])("forgetting %s during a run leaves nothing of it (deferred: %s)", async (user, deferred) => {
+  const own = await Whither.open({ workspace: ":memory:" });
+  await own.store.addVisits(generateCity({ days: 21 }));
+  const handleChainStart = (...given) => given.includes("reflector") && own.store.forget(user);
+  const { id } = await own.predict(query, { deferred, callbacks: [{ awaitHandlers: true, handleChainStart }] });
+  expect(await own.store.prediction(id)).toBeUndefined();
+  expect(await eventsOf(own.store.checkpointer.list({ configurable: { thread_id: id } }))).toEqual([]);
+});
+
 test("an impossible edit is refused", async () => {
   const { id } = await whither.predict(query);
   const intention = { categories: [...gym.categories, { category: "Bar", probability: 0.2 }] };

@@ -42,7 +42,8 @@ export async function answerRun(
 ) {
   const streams = c.env.incoming.headers.accept?.includes("text/event-stream");
   const onEvent = streams ? undefined : (event: TraceEvent) => monitor.countEvent(event);
-  const events = run({ signal: signalOf(c), onEvent, madeBy: MADE_BY });
+  // Only a stream tells the client the run's id before it ends.
+  const events = run({ signal: signalOf(c), onEvent, deferred: !streams, madeBy: MADE_BY });
   // A run checks its input before its first event, so a bad request still gets a status of its own.
   let last: TraceEvent = (await events.next()).value;
   if (!streams) {
