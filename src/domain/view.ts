@@ -40,6 +40,14 @@ export interface Stop extends Moment {
   readonly ordinal: number;
 }
 
+/** A visit with nothing of its user or place but the category. */
+export interface Outline extends Moment {
+  readonly category: string;
+  readonly previous: { readonly atMs: number; readonly category: string } | undefined;
+  /** Whether its place is among the user's last few before it. */
+  readonly isReturn: boolean;
+}
+
 /** Visits in time order, ties in import order. */
 export interface Trail {
   readonly length: number;
@@ -54,6 +62,11 @@ export interface View {
   readonly cutoffMs: number;
   /** Everyone's visits. */
   visits(): Trail;
+  /**
+   * One of everyone's visits, counted from 0, with its return sought `depth` visits back. It makes no stop or place, so
+   * a sample of a large workspace stays cheap.
+   */
+  outlineAt(index: number, depth: number): Outline | undefined;
   visitsBy(user: string): Trail;
   visitsTo(place: Place): Trail;
   /** The visits that came straight after one to `place`. */
@@ -79,7 +92,8 @@ export interface View {
   before(cutoffMs: number): View;
   /**
    * Remembers a value derived from a visit and what came before it, while it is among the latest used. It cannot go
-   * stale, because a visit is replaced whenever an earlier one arrives or changes.
+   * stale, because a visit is replaced whenever an earlier one arrives or changes. A `lasting` value must hold no stop
+   * or place, and is kept when those are let go.
    */
-  derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T;
+  derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T, options?: { lasting: boolean }): T;
 }

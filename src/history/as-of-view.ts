@@ -1,6 +1,6 @@
 import { getOrCreate } from "../collections/tally.ts";
 import type { Point } from "../domain/geo.ts";
-import type { Place, Stop, Trail, View } from "../domain/view.ts";
+import type { Outline, Place, Stop, Trail, View } from "../domain/view.ts";
 import type { RowList } from "./index/row-list.ts";
 import type { LoggedStops } from "./logged-stops.ts";
 import type { PlaceIndex } from "./place-index.ts";
@@ -78,6 +78,26 @@ export class AsOfView implements View {
     return this.#trail(this.#log.everyone);
   }
 
+  outlineAt(index: number, depth: number): Outline | undefined {
+    const log = this.#log;
+    const { rows } = log;
+    const row = log.everyone.find(index);
+    if (row === undefined || rows.atMs(row) >= this.cutoffMs) return undefined;
+    const [own, place] = [log.byUser.of(rows.user(row)), rows.place(row)];
+    const ordinal = own.positionOf(row);
+    let isReturn = false;
+    for (let at = Math.max(0, ordinal - depth); at < ordinal; at++) isReturn ||= rows.place(own.at(at)) === place;
+    const before = own.find(ordinal - 1);
+    return {
+      atMs: rows.atMs(row),
+      offsetMin: rows.offsetMin(row),
+      category: log.categoryOf(place),
+      previous:
+        before === undefined ? undefined : { atMs: rows.atMs(before), category: log.categoryOf(rows.place(before)) },
+      isReturn,
+    };
+  }
+
   visitsBy(user: string): Trail {
     return this.#trail(this.#log.byUser.of(this.#log.users.find(user)));
   }
@@ -132,7 +152,8 @@ export class AsOfView implements View {
     return new AsOfView(this.#sources, Math.min(cutoffMs, this.cutoffMs));
   }
 
-  derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T): T {
-    return getOrCreate(this.#sources.stops.derived(compute), stop, () => compute(stop, this.before(stop.atMs))) as T;
+  derive<T extends object>(stop: Stop, compute: (stop: Stop, earlier: View) => T, options?: { lasting: boolean }): T {
+    const kept = this.#sources.stops.derived(compute, options?.lasting);
+    return getOrCreate(kept, stop, () => compute(stop, this.before(stop.atMs))) as T;
   }
 }

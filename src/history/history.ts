@@ -8,8 +8,8 @@ import { PlaceIndex } from "./place-index.ts";
 import { byTime, type Descriptions, describer } from "./stops.ts";
 import { type CountedVisit, VisitLog } from "./visit-log.ts";
 
-/** Past this many objects, or this many that an edit would drop, new views start with none. Open ones keep theirs. */
-export const MOST_OBJECTS = { kept: 2_000_000, dropped: 50_000 };
+/** Past this many objects in all, for an edit to drop, or out of use, new views start with none. Open ones keep theirs. */
+export const MOST_OBJECTS = { kept: 2_000_000, dropped: 50_000, unused: 50_000 };
 
 /** Up to this many visits are laid over an index of some size. With more it is quicker to build a new one. */
 export const mostEdits = (rows: number) => Math.max(2000, rows / 512);
@@ -52,8 +52,13 @@ export class History {
   }
 
   before(cutoffMs: number): View {
-    if (this.#sources.stops.made > MOST_OBJECTS.kept) this.#dropAll();
+    if (this.#sources.stops.made > MOST_OBJECTS.kept) this.#use(this.#sources.stops.emptied());
     return new AsOfView(this.#sources, cutoffMs);
+  }
+
+  /** Says that the next questions are about another region, so what was read for the last ones can go. */
+  moveOn(): void {
+    if (this.#sources.stops.made > MOST_OBJECTS.unused) this.#use(this.#sources.stops.emptied());
   }
 
   /** Adds distinct visits, in any order. */
@@ -99,8 +104,8 @@ export class History {
     return { stops: new LoggedStops(log), spatial: new PlaceIndex(log), names: this.names };
   }
 
-  #dropAll(): void {
-    this.#sources = { ...this.#sources, stops: new LoggedStops(this.log) };
+  #use(stops: LoggedStops): void {
+    this.#sources = { ...this.#sources, stops };
   }
 
   /** To be called before the history changes at an instant. Whatever was made from later visits is made anew. */
@@ -109,7 +114,7 @@ export class History {
     spatial.outdate();
     if (stops.made === 0) return;
     const position = this.log.everyone.countBefore(fromMs);
-    if (this.log.everyone.length - position > MOST_OBJECTS.dropped) this.#dropAll();
+    if (this.log.everyone.length - position > MOST_OBJECTS.dropped) this.#use(new LoggedStops(this.log));
     else stops.dropFrom(position);
   }
 }

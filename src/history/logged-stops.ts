@@ -83,6 +83,7 @@ export class LoggedStops {
   readonly #stops: Sparse<Stop>;
   readonly #places: Sparse<Place>;
   readonly #derived = new WeakMap<object, LRUCache<Stop, object>>();
+  readonly #lasting = new Set<object>();
 
   constructor(log: VisitLog) {
     this.log = log;
@@ -98,8 +99,22 @@ export class LoggedStops {
     return this.#places.get(number) ?? this.#makePlace(number);
   }
 
-  derived(kind: object): LRUCache<Stop, object> {
+  derived(kind: object, isLasting = false): LRUCache<Stop, object> {
+    if (isLasting) this.#lasting.add(kind);
     return getOrCreate(this.#derived, kind, newDerived);
+  }
+
+  /** One that has made no objects, and has this one's lasting values. */
+  emptied(): LoggedStops {
+    const { byUser, users } = this.log;
+    const next = new LoggedStops(this.log);
+    for (const kind of this.#lasting) {
+      for (const [stop, value] of this.derived(kind)) {
+        const row = byUser.of(users.find(stop.user)).find(stop.ordinal);
+        if (row !== undefined && this.#stops.get(row) === stop) next.derived(kind, true).set(next.stop(row), value);
+      }
+    }
+    return next;
   }
 
   /** Drops the stops from a position in time order on, and the places that begin with one, as their past will change. */

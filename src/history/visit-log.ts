@@ -1,4 +1,5 @@
 import { Tally } from "../collections/tally.ts";
+import { UNCATEGORISED } from "../domain/view.ts";
 import type { PlaceEntry, Visit, VisitId } from "../domain/visit.ts";
 import type { Index } from "./index/build.ts";
 import { Columns } from "./index/columns.ts";
@@ -33,6 +34,7 @@ export class VisitLog {
   readonly described = new Map<number, PlaceEntry & { cell: number }>();
   /** How many visits have been added or removed. */
   edits = 0;
+  readonly #categoryNames: NameTable;
   readonly #categories = new Tally<string>();
   /** The places whose first visit is not the one in the index. */
   readonly #reordered = new Set<number>();
@@ -45,6 +47,7 @@ export class VisitLog {
     this.users = new NameTable(words, layout.users);
     this.places = new NameTable(words, layout.places);
     this.cells = new NameTable(words, layout.cells);
+    this.#categoryNames = new NameTable(words, layout.categories);
     const groups = (grouping: Grouping) => new Groups(words, layout[grouping], this.rows);
     this.everyone = groups("everyone").editable(0);
     this.userFirsts = groups("userFirsts").editable(0);
@@ -66,6 +69,13 @@ export class VisitLog {
     if (described) return described;
     const [place, name, category, lat, lon] = this.places.entry(number) as StoredPlace;
     return { place, name, category, lat, lon };
+  }
+
+  categoryOf(place: number): string {
+    const { words, layout } = this.index;
+    const described = this.described.get(place);
+    if (described) return described.category ?? UNCATEGORISED;
+    return this.#categoryNames.nameOf(words.at(layout.categoryOfPlace + place));
   }
 
   /** A place's position in order of first visit, or Infinity if it has no visit. */

@@ -77,6 +77,7 @@ export function withRecent(view: View, user: string, recent: readonly Visit[]): 
     return {
       cutoffMs: base.cutoffMs,
       visits: () => base.visits(),
+      outlineAt: (index, depth) => base.outlineAt(index, depth),
       visitsBy: (who) => (who === user ? own : base.visitsBy(who)),
       visitsTo: (place) => base.visitsTo(place),
       visitsAfter: (place) => base.visitsAfter(place),
@@ -89,7 +90,7 @@ export function withRecent(view: View, user: string, recent: readonly Visit[]): 
       users: () => base.users(),
       nearest: (point, count) => base.nearest(point, count),
       before: (earlierMs) => overlay(base.before(earlierMs), Math.min(earlierMs, cutoffMs)),
-      derive: (stop, compute) => base.derive(stop, compute),
+      derive: (stop, compute, options) => base.derive(stop, compute, options),
     };
   };
   return overlay(view, Infinity);

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { seededRandom } from "../../src/collections/random.ts";
 import { chordKm, positionOf } from "../../src/domain/geo.ts";
 import { HOUR_MS } from "../../src/domain/time.ts";
-import { History } from "../../src/history/history.ts";
+import { History, MOST_OBJECTS } from "../../src/history/history.ts";
 import { buildIndex, inMemory } from "../../src/history/index/build.ts";
 import { DERIVED_KEPT } from "../../src/history/logged-stops.ts";
 import { resolveQuery } from "../../src/history/resolve.ts";
@@ -27,6 +27,7 @@ const everythingIn = (view) => {
       ]);
   return {
     visits: read(view.visits()),
+    outlines: Array.from({ length: view.visits().length + 1 }, (_, at) => view.outlineAt(at, 3)),
     users: view.users().map((user) => [user, read(view.visitsBy(user))]),
     places: view
       .places()
@@ -60,6 +61,39 @@ test("visits added one by one, in any order, give the history of one import", ()
     expect(everythingIn(history.before(Infinity))).toEqual(everythingIn(new History().add(log).before(Infinity)));
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("an outline says what its stop says", () => {
+  const property = fc.property(logArbitrary(0, 30), fc.nat(4), (log, depth) => {
+    const view = new History().add(log).before(Infinity);
+    for (const [at, stop] of view.visits().last(Infinity).entries()) {
+      const earlier = view
+        .visitsBy(stop.user)
+        .last(Infinity)
+        .slice(Math.max(0, stop.ordinal - depth), stop.ordinal);
+      expect(view.outlineAt(at, depth)).toEqual({
+        atMs: stop.atMs,
+        offsetMin: stop.offsetMin,
+        category: stop.place.category,
+        previous: stop.previous && { atMs: stop.previous.atMs, category: stop.previous.place.category },
+        isReturn: earlier.some(({ place }) => place === stop.place),
+      });
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("moving on lets go of the stops, and keeps only the lasting values", () => {
+  const history = new History().add(Array.from({ length: MOST_OBJECTS.unused + 1 }, (_, hour) => visit("home", hour)));
+  const [passing, lasting] = [() => ({}), () => ({})];
+  function read() {
+    const view = history.before(Infinity);
+    const stop = view.visits().last(Infinity).at(-1);
+    return [stop, view.derive(stop, passing), view.derive(stop, lasting, { lasting: true })];
+  }
+  const before = read();
+  history.moveOn();
+  expect(read().map((value, at) => value === before[at])).toEqual([false, false, true]);
 });
 
 test("the tree finds what a scan finds, with ties to the older place, at any time", () => {

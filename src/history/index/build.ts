@@ -1,4 +1,5 @@
 import KDBush from "kdbush";
+import { UNCATEGORISED } from "../../domain/view.ts";
 import type { PlaceEntry } from "../../domain/visit.ts";
 import { cellOf } from "../stops.ts";
 import { type Columns, grouped, Numbering } from "./columns.ts";
@@ -98,6 +99,8 @@ export function buildIndex(
   const entries = Array.from(placeOrder, (place) => describe(columns.firsts[place]!));
   const cells = new Numbering();
   const cellOfPlace = Int32Array.from(entries, (entry) => cells.of(cellOf(entry)));
+  const categories = new Numbering();
+  const categoryOfPlace = Int32Array.from(entries, ({ category }) => categories.of(category ?? UNCATEGORISED));
 
   const userRanks = firstRanks(columns.user, columns.users.all.length, order);
   const homeOf = (rank: number) => cells.all[cellOfPlace[placeNumbers[columns.place[order[rank]!]!]!]!]!;
@@ -139,6 +142,8 @@ export function buildIndex(
     places: writer.putNames(entries.map(({ place, name, category, lat, lon }) => [place, name, category, lat, lon])),
     cells: writer.putNames(cells.all.map((cell) => [cell])),
     cellOfPlace: writer.put(cellOfPlace),
+    categories: writer.putNames(categories.all.map((category) => [category])),
+    categoryOfPlace: writer.put(categoryOfPlace),
     tree: { at: writer.putBytes(tree), bytes: tree.length, places: writer.put(located) },
     everyone: writer.putList(everyone),
     userFirsts: writer.putList(userRanks.map((rank) => everyone[rank]!)),

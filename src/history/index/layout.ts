@@ -1,7 +1,7 @@
 import { DAY_MS } from "../../domain/time.ts";
 
 /** Raise it with any change to this file: stored indexes of another version are built again. */
-export const INDEX_VERSION = 1;
+export const INDEX_VERSION = 2;
 
 /** Texts with a hash table over them. Each is a JSON array that begins with the name. */
 export interface NamesLayout {
@@ -45,6 +45,8 @@ export interface Layout extends Record<Grouping, GroupsLayout> {
   places: NamesLayout;
   cells: NamesLayout;
   cellOfPlace: number;
+  categories: NamesLayout;
+  categoryOfPlace: number;
   /** A KDBush of the places with coordinates, and the number of each. */
   tree: { at: number; bytes: number; places: number };
   latestEndMs: number | null;

@@ -2,7 +2,7 @@ const PAGE_BITS = 9;
 const PAGE_WORDS = 2 ** PAGE_BITS;
 const NOT_LOADED = -1;
 /** The most that a process keeps of an index that it reads from a file. The system's own cache has the rest. */
-const CACHE_WORDS = 2 ** 25;
+const CACHE_WORDS = 2 ** 24;
 
 /** Fills `target` from this many bytes into an index. */
 export type ReadAt = (target: Uint8Array, fromByte: number) => void;

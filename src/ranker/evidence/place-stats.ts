@@ -22,7 +22,7 @@ export interface PlaceStats {
 
 function statsFrom(stops: Stop[]): PlaceStats {
   const seen = new Map<string, number>();
-  const hours = Array.from({ length: 24 }, () => 0.125);
+  const hours = new Array<number>(24).fill(0.125);
   let [weight, weekend, moves, soon] = [0, 0, 0, 0];
   for (const stop of stops) {
     const count = (seen.get(stop.user) ?? 0) + 1;

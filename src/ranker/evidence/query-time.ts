@@ -1,6 +1,6 @@
 import type { Scene } from "../../domain/scene.ts";
 import { HOUR_MS, isWeekend, localDay, localHour, type Moment } from "../../domain/time.ts";
-import type { Stop, View } from "../../domain/view.ts";
+import type { Outline, Stop, View } from "../../domain/view.ts";
 
 /**
  * Where and when a question finds its user. Without a target time, the clock stands one usual journey after they left
@@ -65,7 +65,7 @@ export function queryTimeOf({ view, query }: Pick<Scene, "view" | "query">): Que
   };
 }
 
-export function gapHoursBefore(stop: Stop): number {
+export function gapHoursBefore(stop: Stop | Outline): number {
   return stop.previous ? (stop.atMs - stop.previous.atMs) / HOUR_MS : 0;
 }
 

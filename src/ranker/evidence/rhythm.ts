@@ -1,8 +1,8 @@
 import { getOrCreate, Tally } from "../../collections/tally.ts";
-import { isWeekend } from "../../domain/time.ts";
-import type { Stop, Trail, View } from "../../domain/view.ts";
+import { isWeekend, localDay, localHour } from "../../domain/time.ts";
+import type { Outline, Stop, Trail, View } from "../../domain/view.ts";
 import { gapHoursBefore, type QueryTime } from "./query-time.ts";
-import { snapshotOf, walkBack } from "./snapshot.ts";
+import { snapshotOf } from "./snapshot.ts";
 
 const WINDOW = 16_384;
 const REFRESH = 2048;
@@ -23,7 +23,7 @@ interface CityCounts {
 const newTally = () => new Tally<string>();
 const slotOf = (hour: number, weekend: boolean) => Math.floor(hour / 2) + (weekend ? 12 : 0);
 
-function countCity(stops: Stop[]): CityCounts {
+function countCity(visits: Outline[]): CityCounts {
   const counts: CityCounts = {
     all: newTally(),
     returns: newTally(),
@@ -31,14 +31,14 @@ function countCity(stops: Stop[]): CityCounts {
     soonAfter: new Map(),
     longAfter: new Map(),
   };
-  for (const stop of stops) {
-    const { category } = stop.place;
+  for (const visit of visits) {
+    const { category, previous, isReturn } = visit;
     counts.all.add(category);
-    getOrCreate(counts.bySlot, slotOf(stop.hour, isWeekend(stop.day)), newTally).add(category);
-    if (!stop.previous) continue;
-    const after = gapHoursBefore(stop) < SOON_HOURS ? counts.soonAfter : counts.longAfter;
-    getOrCreate(after, stop.previous.place.category, newTally).add(category);
-    if (walkBack(stop.previous, RETURN_DEPTH).some(({ place }) => place === stop.place)) counts.returns.add(category);
+    getOrCreate(counts.bySlot, slotOf(localHour(visit), isWeekend(localDay(visit))), newTally).add(category);
+    if (!previous) continue;
+    const after = gapHoursBefore(visit) < SOON_HOURS ? counts.soonAfter : counts.longAfter;
+    getOrCreate(after, previous.category, newTally).add(category);
+    if (isReturn) counts.returns.add(category);
   }
   return counts;
 }
@@ -49,7 +49,8 @@ const strideIn = ({ length }: Trail) => 2 ** Math.floor(Math.log2(Math.max(1, le
 function cityAt(_: Stop, earlier: View): CityCounts {
   const visits = earlier.visits();
   const [count, stride] = [Math.min(WINDOW, visits.length), strideIn(visits)];
-  return countCity(Array.from({ length: count }, (_, at) => visits.at((at - count) * stride)!));
+  const sampled = (_: unknown, at: number) => earlier.outlineAt(visits.length + (at - count) * stride, RETURN_DEPTH)!;
+  return countCity(Array.from({ length: count }, sampled));
 }
 
 /** What everyone's visits say about a category. The lifts are ratios to its overall share. */
@@ -70,7 +71,7 @@ export function measureRhythm(now: QueryTime): Rhythm {
   const { view, last } = now;
   const visits = view.visits();
   const snapshot = snapshotOf(visits, REFRESH * strideIn(visits));
-  const city = snapshot ? view.derive(snapshot, cityAt) : countCity([]);
+  const city = snapshot ? view.derive(snapshot, cityAt, { lasting: true }) : countCity([]);
   const atThisHour = city.bySlot.get(slotOf(now.hour, now.weekend));
   const next = last && (now.gapHours < SOON_HOURS ? city.soonAfter : city.longAfter).get(last.place.category);
   const measure = (category: string): CategoryRhythm => {
