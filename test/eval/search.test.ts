@@ -41,6 +41,7 @@ describe("--vary", () => {
     ]);
     expect(optionsOf("models.intention=small,large")[1]).toEqual({ models: { intention: "large" } });
     expect(dimensionOf("models.model=small")[0]).toMatchObject({ models: { model: "small" } });
+    expect(dimensionOf('topology={"name":"pair","steps":["markov","time-aware"]}')[0].name).toBe("pair");
     expect(() => dimensionOf('planner={"categories":1,2')).toThrow("begins like JSON");
   });
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { modelSettingsSchema } from "../../chat/settings.ts";
 import { WhitherError } from "../../domain/errors.ts";
 import { parsed } from "../run-log.ts";
@@ -6,6 +7,7 @@ import { settingsFields } from "../settings.ts";
 import type { Dimension } from "./grid.ts";
 
 const LONGEST_LABEL = 48;
+const namedSchema = z.object({ name: z.string().min(1).max(LONGEST_LABEL) });
 
 /** Splits at commas, but for those inside a value that is JSON. */
 function valuesIn(list: string): { text: string; value: unknown }[] {
@@ -44,7 +46,8 @@ export function dimensionOf(text: string): Dimension {
     throw new WhitherError("invalid-input", `"${text}" varies nothing.`, "Write it as peers.count=0,5.");
   const path = key.split(".");
   return valuesIn(list).map(({ text: typed, value }, at) => {
-    const label = typed.length > LONGEST_LABEL ? `${typed.slice(0, LONGEST_LABEL - 8)}… (${at + 1})` : typed;
+    const short = typed.length > LONGEST_LABEL ? `${typed.slice(0, LONGEST_LABEL - 8)}… (${at + 1})` : typed;
+    const label = namedSchema.safeParse(value).data?.name ?? short;
     const change = path.reduceRight((inner, field) => ({ [field]: inner }), value) as Record<string, never>;
     const name = key === "topology" ? (typeof value === "string" ? value : label) : `${key}=${label}`;
     return { name, ...(isSetting(path) ? change : { options: topologyChangeOf(path, value) ?? change }) };
