@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { formatInstant, HOUR_MS } from "../src/domain/time.ts";
 import { quantile } from "../src/eval/metrics.ts";
 import { packageFile } from "../src/runtime/package-files.ts";
-import { startCli, stopWorkers, until } from "../test/queue/processes.ts";
 import { CLI } from "../test/support/cli.ts";
 import { startDevServer } from "../test/support/dev-server.ts";
+import { startServer } from "./served.ts";
 import type { Question } from "./workloads.ts";
 
 export interface Bench {
@@ -109,15 +109,7 @@ export async function timeLibrary({ workspace, questions, nextVisit }: Bench): P
 }
 
 export async function timeHttp({ workspace, questions, nextVisit }: Bench): Promise<Times> {
-  const server = startCli(["serve", "--no-token", "--workspace", workspace, "--port", "0", "--json"]);
-  await until(() => server.stdout !== "" || server.child.exitCode !== null);
-  async function call(path: string, body?: object, accept = "application/json") {
-    const headers = { accept, "content-type": "application/json" };
-    const init = body && { method: "POST", headers, body: JSON.stringify(body) };
-    const response = await fetch(JSON.parse(server.stdout).url + path, init);
-    const text = await response.text();
-    if (!response.ok) throw new Error(text);
-  }
+  const { call, stop } = await startServer(CLI, workspace);
   const times = {
     ...(await medians(questions, 300, { predict: (question) => call("/v1/predictions", question) })),
     ...(await medians(questions, 20, {
@@ -128,7 +120,7 @@ export async function timeHttp({ workspace, questions, nextVisit }: Bench): Prom
       "list places": () => call("/v1/places"),
     })),
   };
-  await stopWorkers([server]);
+  await stop();
   return times;
 }
 

@@ -1,45 +1,48 @@
-import { readFileSync } from "node:fs";
+import { createWriteStream, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { type CityOptions, generateCity } from "../src/datasets/generated-city.ts";
 import { formatInstant } from "../src/domain/time.ts";
 import type { Visit } from "../src/domain/visit.ts";
-import { importFiles } from "../src/import/import-files.ts";
-import type { Store } from "../src/store/store.ts";
 
 export interface Question {
   user: string;
   at: string;
 }
 
-/** Fills a workspace, and returns questions about its last part, in time order. */
-export type Workload = (store: Store, count: number) => Promise<Question[]>;
+/** Files to import, which it may write in `folder`, and questions about their last part, in time order. */
+export type Workload = (folder: string, count: number) => Promise<{ files: string[]; questions: Question[] }>;
 
 /** About as many people, places and visits as New York. */
 const LIKE_NEW_YORK = { residents: 1000, days: 28 };
+/** Where the first city is moved to. The next hundred degrees east are all land, as the importer expects. */
+const NORTH_DEGREES = 50;
+const EAST_DEGREES = 8;
 
 /** Cities side by side, so that the data grows and each person's history does not. */
 function generated(cities: number, options: CityOptions): Workload {
-  return async (store, count) => {
+  return async (folder, count) => {
     const all = Array.from({ length: cities }, (_, seed) => generateCity({ ...options, seed }));
-    let latest: Visit[] = [];
+    let latest: { user: string; atMs: number }[] = [];
     function* days() {
+      yield "user,place,time,offset,lat,lon,category,name\n";
       for (let day = 0; day < options.days!; day++) {
         const visits = all.flatMap((city, at) =>
-          (city.next().value as Visit[]).map(({ user, place, lon, ...rest }) => ({
-            ...rest,
-            user: `${user}-${at}`,
-            place: `${place}-${at}`,
-            lon: lon! + at,
-          })),
+          (city.next().value as Visit[]).map(({ user, place, atMs, lat, lon, category, name }) => {
+            const point = [lat! + NORTH_DEGREES, lon! + EAST_DEGREES + at].map((degrees) => degrees.toFixed(5));
+            const line = `${user}-${at},${place}-${at},${formatInstant(atMs)},0,${point},${category},${name}\n`;
+            return { user: `${user}-${at}`, atMs, line };
+          }),
         );
         latest = latest.slice(-count).concat(visits.sort((first, second) => first.atMs - second.atMs));
-        yield visits;
+        yield visits.map(({ line }) => line).join("");
       }
     }
-    await store.addVisits(days());
+    const file = join(folder, "visits.csv");
+    await pipeline(days, createWriteStream(file));
     const step = Math.max(1, Math.floor(latest.length / count));
     const asked = latest.filter((_, at) => at % step === 0).slice(-count);
-    return asked.map(({ user, atMs }) => ({ user, at: formatInstant(atMs) }));
+    return { files: [file], questions: asked.map(({ user, atMs }) => ({ user, at: formatInstant(atMs) })) };
   };
 }
 
@@ -47,19 +50,16 @@ function generated(cities: number, options: CityOptions): Workload {
 export function workloadsIn(data: string): Record<string, Workload> {
   return {
     // Its earlier visits have no past to ask about.
-    small: (store, count) => generated(1, { residents: 40, days: 56 })(store, Math.min(count, 2000)),
-    async "new-york"(store, count) {
-      await importFiles(
-        store,
-        ["train", "val", "test"].map((name) => join(data, "nyc", `${name}.csv`)),
-      );
+    small: (folder, count) => generated(1, { residents: 40, days: 56 })(folder, Math.min(count, 2000)),
+    async "new-york"(_, count) {
       const cases = readFileSync(join(data, "cases", "nyc-every-visit.val.csv"), "utf8")
         .trim()
         .split("\n");
-      return cases
+      const questions = cases
         .slice(1, count + 1)
         .map((line) => line.split(","))
         .map(([user, at]) => ({ user: user!, at: at! }));
+      return { files: ["train", "val", "test"].map((name) => join(data, "nyc", `${name}.csv`)), questions };
     },
     "10x": generated(10, LIKE_NEW_YORK),
     "100x": generated(100, LIKE_NEW_YORK),

@@ -1,11 +1,12 @@
 // Every feature through every interface, at several sizes, as a Markdown table. It needs an idle machine.
-// Usage: npm run bench -- FOLDER-WITH-nyc-AND-cases [WORKLOAD...] [--only CLI] [--batch 10000]
+// Usage: npm run bench:features -- FOLDER-WITH-nyc-AND-cases [WORKLOAD...] [--only CLI] [--batch 10000]
 import { mkdtempSync, rmSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { getOrCreate } from "../src/collections/tally.ts";
 import { formatCount } from "../src/domain/wording.ts";
+import { importFiles } from "../src/import/import-files.ts";
 import { openStore } from "../src/store/open.ts";
 import { laterVisits, timeCli, timeDevServer, timeHttp, timeLibrary } from "./interfaces.ts";
 import { workloadsIn } from "./workloads.ts";
@@ -26,11 +27,12 @@ function record(row: string, value: number): void {
 }
 
 console.error(`Load before: ${loadavg()[0]!.toFixed(1)}`);
-for (const [, fill] of workloads) {
+for (const [, workload] of workloads) {
   const folder = mkdtempSync(join(tmpdir(), "whither-"));
   const workspace = join(folder, "workspace");
   const store = await openStore(workspace);
-  const questions = await fill(store, Number(values.batch));
+  const { files, questions } = await workload(folder, Number(values.batch));
+  await importFiles(store, files);
   const { visits, to } = await store.status().finally(store.close);
   record("Visits", visits);
   const bench = { folder, workspace, questions, nextVisit: laterVisits(Date.parse(to!), "somewhere", questions) };
