@@ -58,7 +58,7 @@ async function compareWinners(runs: SweepResult[]): Promise<void> {
   const course = { ...objective, clusters, candidates: runs.length, budget: usualBudget(runs.length, lines.length) };
   const score = async (candidates: number[], asked: number[]) =>
     candidates.map((candidate) => asked.map((index) => outcomes[candidate]![index]!));
-  const accuracies = runs.map(({ summary }) => summary.acc1);
+  const accuracies = runs.map(({ summary }) => summary.acc1!);
   console.log(`Acc@1 runs from ${Math.min(...accuracies).toFixed(3)} to ${Math.max(...accuracies).toFixed(3)}.`);
   for (const seed of [1, 2, 3, 4, 5]) {
     const { winner } = await race({ ...course, seed, score });

@@ -129,9 +129,7 @@ export class VisitLog {
     const numbers = new Int32Array(this.places.count);
     for (let at = 0; at < this.placeFirsts.length; at++) {
       const row = this.placeFirsts.at(at);
-      const entry = this.entryOf(rows.place(row));
-      numbers[rows.place(row)] = columns.places.of(entry.place);
-      columns.firsts.push({ ...entry, atMs: rows.atMs(row) });
+      numbers[rows.place(row)] = columns.numberOf(this.entryOf(rows.place(row)), rows.atMs(row));
     }
     const ranks = new Int32Array(rows.length).fill(-1);
     for (let rank = 0; rank < everyone.length; rank++) ranks[everyone.at(rank)] = rank;

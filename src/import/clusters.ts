@@ -1,5 +1,5 @@
+import { detached } from "../collections/strings.ts";
 import { distanceKm, type Point } from "../domain/geo.ts";
-import { detached } from "./cells/remembering.ts";
 
 export const CLUSTER_RADIUS_KM = 0.1;
 const CELL_DEGREES = 0.001;

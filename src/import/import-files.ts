@@ -1,10 +1,10 @@
+import { Numbering } from "../collections/numbering.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
 import { formatInstant } from "../domain/time.ts";
 import type { Visit } from "../domain/visit.ts";
 import { counted } from "../domain/wording.ts";
 import type { Store } from "../store/store.ts";
 import { CLUSTER_ID_LIKE, Clusters } from "./clusters.ts";
-import { DistinctIds } from "./distinct-ids.ts";
 import type { Rejection } from "./each-row.ts";
 import { type ImportOptions, importOptionsSchema } from "./options.ts";
 import { clustered, type OnFile, staysOf, visitsOf } from "./read-visits.ts";
@@ -83,14 +83,14 @@ export async function importFiles(
     );
     const found = clustered(await joinedToStored(stays, store, (tracks?.stayRadius ?? 0) / 1000), clusters);
     const guessed = tracks ? await guessedPlaces(found, store) : [];
-    const [users, places] = [new DistinctIds(), new DistinctIds()];
+    const [users, places] = [new Numbering(), new Numbering()];
     let [fromMs, toMs] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
     let rejectsFile: string | null = null;
 
     function noted(batch: Visit[]): Visit[] {
       for (const { user, place, atMs } of batch) {
-        users.add(user);
-        places.add(place);
+        users.of(user);
+        places.of(place);
         if (atMs < fromMs) fromMs = atMs;
         if (atMs > toMs) toMs = atMs;
       }
@@ -99,7 +99,7 @@ export async function importFiles(
     async function* batches() {
       for await (const batch of visitsOf(surveyed, settings, clusters, nowMs, onFile)) yield noted(batch);
       if (found.length > 0) yield noted(found);
-      if (users.ids.length === 0) throw nothingUsable(files, tracks);
+      if (users.all.length === 0) throw nothingUsable(files, tracks);
       // Before the commit, so that a failure here leaves nothing half done.
       rejectsFile = await writeRejects(rejections, store.folder);
     }
@@ -113,20 +113,20 @@ export async function importFiles(
     });
     const rejected = files.reduce((sum, file) => sum + file.rejected, 0);
     const listed = new Set(surveyed.places.map(({ place }) => place));
-    const matched = places.ids.filter((place) => listed.has(place)).length;
+    const matched = places.all.filter((place) => listed.has(place)).length;
     return {
       ...written,
       rows: written.imported + written.duplicates + written.extended + rejected,
       rejected,
-      users: users.ids.length,
-      places: places.ids.length,
+      users: users.all.length,
+      places: places.all.length,
       from: formatInstant(fromMs),
       to: formatInstant(toMs),
       files,
       tracks,
       notes: [
-        ...lookalikeNotes("user", users.ids),
-        ...lookalikeNotes("place", places.ids),
+        ...lookalikeNotes("user", users.all),
+        ...lookalikeNotes("place", places.all),
         ...guessed
           .slice(0, 4)
           .map(({ place, name }) => `By its hours, ${place} is ${name}. "whither places set" renames it.`),

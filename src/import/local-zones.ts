@@ -1,7 +1,7 @@
 import { best } from "../collections/sorted.ts";
+import { detached } from "../collections/strings.ts";
 import { getOrCreate } from "../collections/tally.ts";
 import type { Zone } from "../domain/zones.ts";
-import { detached } from "./cells/remembering.ts";
 
 /** The zones that each user was seen in, for their visits that have no coordinates. */
 export class LocalZones {

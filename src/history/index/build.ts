@@ -1,9 +1,11 @@
 import KDBush from "kdbush";
+import { Numbering } from "../../collections/numbering.ts";
+import { hashOf } from "../../collections/strings.ts";
 import { UNCATEGORISED } from "../../domain/view.ts";
 import type { PlaceEntry } from "../../domain/visit.ts";
 import { cellOf } from "../stops.ts";
-import { type Columns, grouped, Numbering } from "./columns.ts";
-import { FIELD, type GroupsLayout, hashOf, type Layout, type NamesLayout, RECORD_WORDS, writeTimes } from "./layout.ts";
+import { type Columns, grouped } from "./columns.ts";
+import { FIELD, type GroupsLayout, type Layout, type NamesLayout, RECORD_WORDS, writeTimes } from "./layout.ts";
 import { Words } from "./words.ts";
 
 export interface Index {

@@ -1,29 +1,9 @@
+import { Numbering } from "../../collections/numbering.ts";
+import { detached } from "../../collections/strings.ts";
 import { Tally } from "../../collections/tally.ts";
+import { withRoom } from "../../collections/with-room.ts";
 import type { PlaceEntry, Visit } from "../../domain/visit.ts";
 import type { RowCounts } from "./layout.ts";
-
-type Numbers = Int16Array | Int32Array | Float64Array;
-
-/** The same array if it has room for `length` values, else a longer copy. */
-function withRoom<Column extends Numbers>(column: Column, length: number): Column {
-  if (length <= column.length) return column;
-  const longer = new (column.constructor as new (length: number) => Column)(Math.ceil(1.5 * length));
-  longer.set(column);
-  return longer;
-}
-
-/** Numbers names in order of first appearance. */
-export class Numbering {
-  readonly all: string[] = [];
-  readonly #numbers = new Map<string, number>();
-
-  of(name: string): number {
-    const known = this.#numbers.get(name);
-    if (known !== undefined) return known;
-    this.#numbers.set(name, this.all.length);
-    return this.all.push(name) - 1;
-  }
-}
 
 const RADIX = 2 ** 14;
 
@@ -37,9 +17,10 @@ export class Columns {
   user = new Int32Array(0);
   place = new Int32Array(0);
   readonly users = new Numbering();
-  readonly places = new Numbering();
+  readonly #places = new Numbering();
   /** Each place as its earliest visit describes it. */
-  readonly firsts: (PlaceEntry & { atMs: number })[] = [];
+  readonly firsts: PlaceEntry[] = [];
+  readonly #firstMs: number[] = [];
   /** Counts for the rows that were not given to `add`. */
   carried: RowCounts = { located: 0, categories: [] };
   /** Twice the category's number from 1, plus 1 for a row with coordinates. */
@@ -57,18 +38,34 @@ export class Columns {
 
   add(visits: readonly Visit[]): this {
     this.reserve(this.length + visits.length);
-    for (const { user, place, atMs, untilMs, offsetMin, lat, lon, category, name } of visits) {
-      const [row, number] = [this.length++, this.places.of(place)];
+    for (const visit of visits) {
+      const { user, atMs, untilMs, offsetMin, lat, category } = visit;
+      const row = this.length++;
       this.atMs[row] = atMs;
       this.untilMs[row] = untilMs ?? Number.NaN;
       this.offsetMin[row] = offsetMin;
       this.user[row] = this.users.of(user);
-      this.place[row] = number;
+      this.place[row] = this.numberOf(visit, atMs);
       this.#said[row] = (category === null ? 0 : 2 * this.#categories.of(category) + 2) + Number(lat !== null);
-      if (atMs < (this.firsts[number]?.atMs ?? Infinity))
-        this.firsts[number] = { place, atMs, lat, lon, category, name };
     }
     return this;
+  }
+
+  /** A place's number. What is said of it is kept if nothing was said earlier. */
+  numberOf({ place, lat, lon, category, name }: PlaceEntry, atMs: number): number {
+    const number = this.#places.of(place);
+    if (atMs < (this.#firstMs[number] ?? Infinity)) {
+      const first = this.firsts[number];
+      this.#firstMs[number] = atMs;
+      this.firsts[number] = {
+        place: this.#places.all[number]!,
+        lat,
+        lon,
+        category: category && this.#categories.all[this.#categories.of(category)]!,
+        name: name === first?.name ? first.name : name && detached(name),
+      };
+    }
+    return number;
   }
 
   /** The rows in time order, ties in the order of their coming. A radix sort, as there may be tens of millions. */

@@ -65,10 +65,3 @@ export function writeTimes(records: Int32Array, at: number, atMs: number, untilM
   records[at + FIELD.endClockMs] = untilMs - endDay * DAY_MS;
   records[at + FIELD.offsetAndDays] = (offsetMin << 16) | (endDay - day + 1);
 }
-
-/** FNV-1a. */
-export function hashOf(name: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < name.length; at++) hash = Math.imul(hash ^ name.charCodeAt(at), 0x01000193);
-  return hash >>> 0;
-}

@@ -1,4 +1,5 @@
-import { hashOf, type NamesLayout } from "./layout.ts";
+import { hashOf } from "../../collections/strings.ts";
+import type { NamesLayout } from "./layout.ts";
 import type { Words } from "./words.ts";
 
 /** The names in an index, read as they are needed, and those that have been added since. */

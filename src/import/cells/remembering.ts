@@ -1,7 +1,4 @@
-/** A copy that shares nothing with the chunk it was cut from. Keeping the cut itself would keep the whole chunk. */
-export function detached(text: string): string {
-  return Buffer.from(text).toString();
-}
+import { detached } from "../../collections/strings.ts";
 
 const MAX_ANSWERS = 100_000;
 

@@ -1,11 +1,11 @@
 import { around } from "geokdbush";
 import KDBush from "kdbush";
+import { detached } from "../../collections/strings.ts";
 import { getOrCreate } from "../../collections/tally.ts";
 import type { Point } from "../../domain/geo.ts";
 import { MINUTE_MS } from "../../domain/time.ts";
 import { MAX_TEXT_LENGTH } from "../../domain/visit.ts";
 import { namedZone, zoneAt } from "../../domain/zones.ts";
-import { detached } from "../cells/remembering.ts";
 import { type Settings, STAY_DEFAULTS } from "../options.ts";
 import { findStays } from "./find-stays.ts";
 import { type Fix, FixLog } from "./fix-log.ts";
