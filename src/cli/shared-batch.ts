@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { setFlagsFromString } from "node:v8";
 import { TOPOLOGIES } from "../../graphs/topologies/index.ts";
 import type { Topology } from "../../graphs/topology.ts";
 import { WhitherError } from "../domain/errors.ts";
@@ -92,6 +93,8 @@ export async function* sharedBatch(whither: Whither, queries: QueryInput[], batc
   if ((await whither.scenes.whole()).visits().length <= SMALL_VISITS) {
     return yield* answersTo(whither, dealInTurn(queries, processesFor(queries.length, batch)), batch);
   }
+  // Otherwise the regions that were let go stay in memory until the heap has grown fourfold.
+  setFlagsFromString("--heap-growing-percent=70");
   for (let from = 0; from < queries.length; from += SORTED_QUERIES) {
     const some = queries.slice(from, from + SORTED_QUERIES);
     yield* answersTo(
