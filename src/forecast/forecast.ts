@@ -34,6 +34,7 @@ export async function forecast(
   input: ForecastInput,
   options: ForecastOptions = {},
 ): Promise<Forecast> {
+  await giveWay();
   const {
     user,
     from,
@@ -43,12 +44,13 @@ export async function forecast(
     events,
   } = parseInput(forecastInputSchema, input, "The forecast");
   const topology = topologyOf(options.topology);
-  await giveWay();
   const query = await whither.scenes.resolve({ user, at: from, recent: given });
   const start = { atMs: query.cutoffMs, offsetMin: query.offsetMin };
   await giveWay();
   const scene = whither.scenes.open(query);
+  await giveWay();
   const times = arrivalsWithin(scene, start, start.atMs + hours * HOUR_MS, events);
+  await giveWay();
   const bar = Math.min(minChance, best(times, 1, ({ chance }) => chance)[0]?.chance ?? 1);
 
   const asOf = formatInstant(start.atMs);

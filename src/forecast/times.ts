@@ -78,13 +78,22 @@ function paceOf(days: readonly PastDay[]): number {
 /** The time with most visits around it. A day counts once, by its nearest visit. */
 function busiestHour(days: readonly WeighedDay[]): number | undefined {
   const density = new Float64Array(24 * STEPS_PER_HOUR);
+  const apart = new Float64Array(density.length);
   for (const { weight, hours } of days) {
     if (hours.length === 0) continue;
-    for (let step = 0; step < density.length; step++) {
-      let apart = WINDOW_HOURS;
-      for (const hour of hours) apart = Math.min(apart, hoursApart(hour, step / STEPS_PER_HOUR));
-      density[step]! += weight * (1 - (apart / WINDOW_HOURS) ** 2);
+    apart.fill(WINDOW_HOURS);
+    for (const hour of hours) {
+      for (
+        let at = Math.floor((hour - WINDOW_HOURS) * STEPS_PER_HOUR);
+        at <= (hour + WINDOW_HOURS) * STEPS_PER_HOUR;
+        at++
+      ) {
+        const step = (at + density.length) % density.length;
+        apart[step] = Math.min(apart[step]!, hoursApart(hour, step / STEPS_PER_HOUR));
+      }
     }
+    for (let step = 0; step < density.length; step++)
+      density[step]! += weight * (1 - (apart[step]! / WINDOW_HOURS) ** 2);
   }
   const peak = Math.max(...density);
   return peak > 0 ? density.indexOf(peak) / STEPS_PER_HOUR : undefined;

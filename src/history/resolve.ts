@@ -90,8 +90,9 @@ export function resolveQuery(input: QueryInput, history: History): Query {
 /** The same, without holding up a server's other requests. */
 export async function resolveQueryInSlices(input: QueryInput, history: History): Promise<Query> {
   const steps = resolving(input, history);
-  for (let step = steps.next(); ; step = steps.next()) {
-    if (step.done) return step.value;
+  for (;;) {
     await giveWay();
+    const step = steps.next();
+    if (step.done) return step.value;
   }
 }

@@ -134,7 +134,9 @@ export class Whither {
     { topology, signal, callbacks, onEvent, context: settings }: Omit<RunOptions, "pauseAfter" | "id"> = {},
   ): Promise<Prediction> {
     const context = { ...settings, resolved: await this.scenes.resolve(query), onEvent };
-    return predictOnce(this.#graphOf(topologyOf(topology)), query, { signal, callbacks, context });
+    // The resolved query holds the inline visits, which LangGraph would check twice more.
+    const { recent: _, ...input } = query;
+    return predictOnce(this.#graphOf(topologyOf(topology)), input, { signal, callbacks, context });
   }
 
   /** Previews in input order, several at a time when a chat model is answering. */
