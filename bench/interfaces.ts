@@ -67,6 +67,8 @@ export function timeCli({ folder, workspace, questions, nextVisit }: Bench): Tim
   };
 }
 
+const warmMedian = (timesMs: number[]) => quantile(timesMs.slice(timesMs.length >> 1), 0.5)!;
+
 /** The median time of each call, over `count` questions after as many to warm up. */
 async function medians(questions: Question[], count: number, calls: Record<string, (asked: Question) => unknown>) {
   const times: Times = {};
@@ -77,7 +79,7 @@ async function medians(questions: Question[], count: number, calls: Record<strin
       await call(question);
       timesMs.push(performance.now() - startMs);
     }
-    times[name] = quantile(timesMs.slice(count), 0.5)!;
+    times[name] = warmMedian(timesMs);
   }
   return times;
 }
@@ -95,7 +97,7 @@ export async function timeLibrary({ workspace, questions, nextVisit }: Bench): P
   }
   const times = {
     ...(await medians(questions, 600, { preview })),
-    "of which the agents and their models": quantile(agentsMs.slice(600), 0.5)!,
+    "of which the agents and their models": warmMedian(agentsMs),
     ...(await medians(questions, 100, {
       "preview, asked again": (question) => whither.preview(question),
       "preview of new places": (question) => whither.preview({ ...question, new: true }),

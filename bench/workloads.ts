@@ -2,7 +2,7 @@ import { createWriteStream, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type CityOptions, generateCity } from "../src/datasets/generated-city.ts";
-import { formatInstant } from "../src/domain/time.ts";
+import { DAY_MS, formatInstant } from "../src/domain/time.ts";
 import type { Visit } from "../src/domain/visit.ts";
 
 export interface Question {
@@ -23,12 +23,15 @@ const EAST_DEGREES = 8;
 function generated(cities: number, options: CityOptions): Workload {
   return async (folder, count) => {
     const all = Array.from({ length: cities }, (_, seed) => generateCity({ ...options, seed }));
+    // By whole weeks, so that the longest history too lies in the past.
+    const earlierMs = Math.ceil(options.days! / 7) * 7 * DAY_MS;
     let latest: { user: string; atMs: number }[] = [];
     function* days() {
       yield "user,place,time,offset,lat,lon,category,name\n";
       for (let day = 0; day < options.days!; day++) {
         const visits = all.flatMap((city, at) =>
-          (city.next().value as Visit[]).map(({ user, place, atMs, lat, lon, category, name }) => {
+          (city.next().value as Visit[]).map(({ user, place, lat, lon, category, name, ...visit }) => {
+            const atMs = visit.atMs - earlierMs;
             const point = [lat! + NORTH_DEGREES, lon! + EAST_DEGREES + at].map((degrees) => degrees.toFixed(5));
             const line = `${user}-${at},${place}-${at},${formatInstant(atMs)},0,${point},${category},${name}\n`;
             return { user: `${user}-${at}`, atMs, line };
