@@ -1,11 +1,12 @@
 import { best } from "../collections/sorted.ts";
 import { getOrCreate, type Tally } from "../collections/tally.ts";
 import type { Categories, Profile } from "../domain/decisions.ts";
-import type { Place } from "../domain/view.ts";
+import type { Place, Stop } from "../domain/view.ts";
 import { hotspotsIn } from "./evidence/crowd.ts";
 import { HABIT_WINDOW } from "./evidence/habits.ts";
 import type { QueryEvidence } from "./evidence/query-evidence.ts";
 import { bump } from "./evidence/query-time.ts";
+import { snapshotOf, walkBack } from "./evidence/snapshot.ts";
 import { closenessTo, type Weighted } from "./evidence/weighted.ts";
 import { peerPlacesOf } from "./peers.ts";
 
@@ -113,9 +114,13 @@ function appealOf(
     getOrCreate(fits, place.category, fitOf);
 }
 
+const placesUpTo = (upTo: Stop) => new Set(walkBack(upTo, Infinity).map(({ place }) => place));
+
 /** Whether the user has ever been to a place, also before the visits that habits are read from. */
 export function visitedBy({ now, habits }: QueryEvidence): (place: Place) => boolean {
   const trail = now.view.visitsBy(now.user);
-  const places = trail.length > HABIT_WINDOW ? new Set(trail.last(Infinity).map((stop) => stop.place)) : habits.places;
-  return (place) => places.has(place);
+  if (trail.length <= HABIT_WINDOW) return (place) => habits.places.has(place);
+  // The visits since the snapshot are all among those of the habits.
+  const earlier = now.view.derive(snapshotOf(trail, 2 ** Math.floor(Math.log2(HABIT_WINDOW)))!, placesUpTo);
+  return (place) => habits.places.has(place) || earlier.has(place);
 }

@@ -156,3 +156,14 @@ test.each([
   expect(places[0].id).toBe(office.place);
   expect(total(places)).toBeLessThan(1);
 });
+
+test.each([1001, 1535, 1536, 2100])("after %i visits, only what the user never visited is new", async (count) => {
+  const visit = (user, place, hour) => ({ ...own[0], user, place, atMs: own[0].atMs + hour * 3_600_000 });
+  const once = new Set([0, 400, count - 1001, count - 300, count - 1]);
+  const mine = Array.from({ length: count }, (_, at) => visit("me", once.has(at) ? `once-${at}` : "home", at));
+  const theirs = ["unseen", ...[...once].map((at) => `once-${at}`)].map((place, at) =>
+    visit("other", place, count + at),
+  );
+  const long = await workspaceOf([...mine, ...theirs]);
+  expect((await long.preview({ user: "me", new: true })).places.map(({ id }) => id)).toEqual(["unseen"]);
+});
