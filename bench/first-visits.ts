@@ -22,7 +22,7 @@ for (const topology of ["full", "nearest", "popular"]) {
   for (const { user, at, place } of cases) {
     let pool: string[] | undefined;
     const onEvent = (event: TraceEvent) => {
-      if (event.type === "agent-end") pool ??= event.decision.ranking?.pool;
+      if (event.type === "agent-end") pool ??= event.decision.candidates ?? undefined;
     };
     const { places } = await whither.preview({ user, at, new: true }, { topology, onEvent });
     counts.acc1 += Number(places[0]?.id === place);

@@ -1,6 +1,7 @@
 // Installs the project in an empty folder, runs its demo, its MCP server and Studio, type-checks the manual's programs and runs
 // the README's.
-// Usage: npm run test:package [-- git]. It installs from `npm pack`, or from the last commit by a git URL.
+// Usage: npm run test:package [-- pack|git [FILE...]]. It installs from `npm pack`, or from the last commit by a git URL.
+// It also imports any files of visits, and predicts from them.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -21,7 +22,8 @@ function packed(): string {
   return `./${readdirSync(folder)[0]}`;
 }
 
-const source = process.argv[2] === "git" ? `git+${pathToFileURL(".")}` : packed();
+const [from, ...files] = process.argv.slice(2);
+const source = from === "git" ? `git+${pathToFileURL(".")}` : packed();
 if (source.endsWith(".tgz")) {
   run(".", "npx", "publint", "--strict", join(folder, source));
   run(".", "npx", "attw", "--profile", "esm-only", join(folder, source));
@@ -32,6 +34,14 @@ run(folder, "npm", "install", source, "@types/node@20");
 
 const demo = JSON.parse(run(folder, "npx", "--no", "--", "whither", "demo", "--json"));
 assert.equal(demo.before.steps.at(-1).agent, "reflector");
+
+if (files.length > 0) {
+  const whither = (...args: string[]) =>
+    JSON.parse(run(folder, "npx", "--no", "--", "whither", ...args, "--workspace", "real", "--json"));
+  const { imported } = whither("import", ...files.map((file) => resolve(file)));
+  assert.ok(whither("predict", "--user", "a newcomer").places.length > 0);
+  console.log(`It imported ${imported} visits, and predicts from them.`);
+}
 
 const client = new Client({ name: "check-package", version: "1" });
 const args = ["--no", "--", "whither", "mcp", "--user", "ada"];
