@@ -85,12 +85,13 @@ export class Listing {
       (await this.#texts).search(wanted, (rank) => where.next(rank, rank + 1) > rank || take(rank));
     }
 
-    // An id may have lost its last visit while the index was being made.
-    const rows = found.flatMap((id) => {
+    const rows: { id: string; pin: number; visits: number; firstMs: number }[] = [];
+    await forEachInSlices(found, (id) => {
       const trail = visitsOf(id, view);
-      return trail?.length ? { id, pin: pinned?.get(id) ?? 0, trail } : [];
+      // It may have lost its last visit meanwhile.
+      if (trail?.length) rows.push({ id, pin: pinned?.get(id) ?? 0, visits: trail.length, firstMs: trail.at(0)!.atMs });
     });
-    rows.sort((a, b) => b.pin - a.pin || b.trail.length - a.trail.length || a.trail.at(0)!.atMs - b.trail.at(0)!.atMs);
+    rows.sort((a, b) => b.pin - a.pin || b.visits - a.visits || a.firstMs - b.firstMs);
     const ids = rows.slice(offset, offset + limit).map(({ id }) => id);
     return { total: isAll ? this.ranked.length + this.#added(view) : total, ids };
   }
@@ -110,8 +111,9 @@ async function makeListing(subject: Subject, log: VisitLog, view: View): Promise
     known.add(id);
     getOrCreate(byVisits, subject.visitsOf(id, view)?.length ?? 0, () => []).push(id);
   });
-  const ranked = [...byVisits].sort(([first], [second]) => second - first).flatMap(([, ids]) => ids);
-  return new Listing(subject, ranked, known);
+  const groups = [...byVisits].sort(([first], [second]) => second - first).map(([, ids]) => ids);
+  // `flat` takes many times as long.
+  return new Listing(subject, ([] as string[]).concat(...groups), known);
 }
 
 /** Gives a workspace's listing, as of every write so far. A removal or a correction has it made again. */

@@ -90,10 +90,12 @@ export async function findPlaces(
   const { user } = query;
   const pinned = user === undefined ? undefined : Tally.of(view.visitsBy(user).last(Infinity), ({ place }) => place.id);
   const { total, ids } = await listing.find(view, { ...query, pinned, where: await withinBox(query, listing, view) });
-  return {
-    total,
-    places: ids.map((id) => ({ ...describePlace(view, view.place(id)!), userVisits: pinned?.count(id) })),
-  };
+  const places: FoundPlace[] = [];
+  await forEachInSlices(ids, (id) => {
+    const place = view.place(id);
+    if (place) places.push({ ...describePlace(view, place), userVisits: pinned?.count(id) });
+  });
+  return { total, places };
 }
 
 /** Every category that a place has, sorted. */
