@@ -73,9 +73,9 @@ export function buildPool(evidence: QueryEvidence, request: PoolRequest): Place[
   }
   add(placesOf(best(hotspots, size.total - pool.size, appeal)), Infinity);
   // Where the user's surroundings are thin or unknown, the latest visits anywhere fill what is left.
-  if (pool.size < size.total) {
-    const latest = view.visits().last(4 * size.total);
-    add(latest.map((stop) => stop.place).reverse(), Infinity);
+  const everyone = view.visits();
+  for (let back = 1; pool.size < size.total && back <= Math.min(everyone.length, 4 * size.total); back++) {
+    add([everyone.at(-back)?.place], 1);
   }
   return [...pool];
 }
