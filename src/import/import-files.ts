@@ -1,4 +1,3 @@
-import { Numbering } from "../collections/numbering.ts";
 import { parseInput, WhitherError } from "../domain/errors.ts";
 import { formatInstant } from "../domain/time.ts";
 import type { Visit } from "../domain/visit.ts";
@@ -83,14 +82,11 @@ export async function importFiles(
     );
     const found = clustered(await joinedToStored(stays, store, (tracks?.stayRadius ?? 0) / 1000), clusters);
     const guessed = tracks ? await guessedPlaces(found, store) : [];
-    const [users, places] = [new Numbering(), new Numbering()];
     let [fromMs, toMs] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
     let rejectsFile: string | null = null;
 
     function noted(batch: Visit[]): Visit[] {
-      for (const { user, place, atMs } of batch) {
-        users.of(user);
-        places.of(place);
+      for (const { atMs } of batch) {
         if (atMs < fromMs) fromMs = atMs;
         if (atMs > toMs) toMs = atMs;
       }
@@ -99,12 +95,12 @@ export async function importFiles(
     async function* batches() {
       for await (const batch of visitsOf(surveyed, settings, clusters, nowMs, onFile)) yield noted(batch);
       if (found.length > 0) yield noted(found);
-      if (users.all.length === 0) throw nothingUsable(files, tracks);
+      if (fromMs > toMs) throw nothingUsable(files, tracks);
       // Before the commit, so that a failure here leaves nothing half done.
       rejectsFile = await writeRejects(rejections, store.folder);
     }
 
-    const { differing, ...written } = await store.importVisits(batches(), {
+    const { differing, ids, ...written } = await store.importVisits(batches(), {
       files: paths,
       zone: settings.tz ?? surveyed.readings.find(({ tz }) => tz)?.tz,
       places: [...guessed, ...surveyed.places],
@@ -113,20 +109,20 @@ export async function importFiles(
     });
     const rejected = files.reduce((sum, file) => sum + file.rejected, 0);
     const listed = new Set(surveyed.places.map(({ place }) => place));
-    const matched = places.all.filter((place) => listed.has(place)).length;
+    const matched = ids.places.filter((place) => listed.has(place)).length;
     return {
       ...written,
       rows: written.imported + written.duplicates + written.extended + rejected,
       rejected,
-      users: users.all.length,
-      places: places.all.length,
+      users: ids.users.length,
+      places: ids.places.length,
       from: formatInstant(fromMs),
       to: formatInstant(toMs),
       files,
       tracks,
       notes: [
-        ...lookalikeNotes("user", users.all),
-        ...lookalikeNotes("place", places.all),
+        ...lookalikeNotes("user", ids.users),
+        ...lookalikeNotes("place", ids.places),
         ...guessed
           .slice(0, 4)
           .map(({ place, name }) => `By its hours, ${place} is ${name}. "whither places set" renames it.`),

@@ -1,10 +1,10 @@
-import type { PlaceEntry, Visit } from "../domain/visit.ts";
+import type { PlaceEntry } from "../domain/visit.ts";
 import { Columns } from "../history/index/columns.ts";
 import type { Backend } from "./backend.ts";
 import { adopter, listPlaces } from "./places.ts";
 import { indexColumns, readHistory } from "./read-history.ts";
 import { type Database, rowOf, type VisitRow } from "./schema.ts";
-import type { Batches, Revision, Written } from "./store.ts";
+import type { Batches, Imported, Revision, Written } from "./store.ts";
 import { write } from "./write.ts";
 
 /** Fewer visits are left for the next question to index, which takes it under a second. */
@@ -18,6 +18,8 @@ export interface Incoming {
   count: number;
   /** Whether the workspace holds no others. */
   areFirst: boolean;
+  /** Those of the visits read so far. */
+  ids: Imported["ids"];
 }
 
 /**
@@ -30,20 +32,28 @@ export async function writeVisits<Loaded extends { written: number }>(
   load: (trx: Database, revision: Revision, incoming: Incoming) => Promise<Loaded>,
 ): Promise<Loaded> {
   const columns = new Columns();
-  /** Held until there are enough to index. */
-  const waiting: Visit[][] = [];
   const { loaded, revision } = await write(backend.db, async (trx, revision) => {
     const [adopt, last] = [await adopter(trx), revision.visits];
     async function* rows(): AsyncIterable<VisitRow[]> {
       for await (const batch of batches) {
         const visits = adopt ? batch.map(adopt) : batch;
-        if (incoming.areFirst && backend.folder) waiting.push([...visits]);
-        if (incoming.count + visits.length > INDEXED_AT_ONCE) for (const early of waiting.splice(0)) columns.add(early);
+        if (incoming.areFirst && backend.folder) columns.add(visits);
+        else {
+          for (const { user, place } of visits) {
+            columns.users.of(user);
+            columns.places.of(place);
+          }
+        }
         yield visits.map((visit) => rowOf(visit, last + ++incoming.count));
       }
     }
     const areFirst = !(await trx.selectFrom("visits").select("seq").limit(1).executeTakeFirst());
-    const incoming: Incoming = { rows: rows(), count: 0, areFirst };
+    const incoming: Incoming = {
+      rows: rows(),
+      count: 0,
+      areFirst,
+      ids: { users: columns.users.all, places: columns.places.all },
+    };
     const loaded = await load(trx, revision, incoming);
     if (loaded.written > 0) revision.visits += incoming.count;
     return { loaded, revision };

@@ -75,6 +75,8 @@ export interface Imported extends Written {
   replaced: number;
   /** The duplicates whose offset from UTC is not the stored one. */
   differing: number;
+  /** The distinct ids of the visits given. */
+  ids: { users: string[]; places: string[] };
 }
 
 /** A prediction goes if it fails either test. */

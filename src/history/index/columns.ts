@@ -17,7 +17,7 @@ export class Columns {
   user = new Int32Array(0);
   place = new Int32Array(0);
   readonly users = new Numbering();
-  readonly #places = new Numbering();
+  readonly places = new Numbering();
   /** Each place as its earliest visit describes it. */
   readonly firsts: PlaceEntry[] = [];
   readonly #firstMs: number[] = [];
@@ -53,12 +53,12 @@ export class Columns {
 
   /** A place's number. What is said of it is kept if nothing was said earlier. */
   numberOf({ place, lat, lon, category, name }: PlaceEntry, atMs: number): number {
-    const number = this.#places.of(place);
+    const number = this.places.of(place);
     if (atMs < (this.#firstMs[number] ?? Infinity)) {
       const first = this.firsts[number];
       this.#firstMs[number] = atMs;
       this.firsts[number] = {
-        place: this.#places.all[number]!,
+        place: this.places.all[number]!,
         lat,
         lon,
         category: category && this.#categories.all[this.#categories.of(category)]!,

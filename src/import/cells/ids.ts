@@ -25,7 +25,7 @@ function restorerOf(sample: string[]): (id: string) => string {
 export function idReader(field: string, sample: string[]): (cell: string) => string | null {
   const restore = restorerOf(sample);
   return (cell) => {
-    if (/^\w{5,64}$|^\d+$/.test(cell) && cell.length <= MAX_ID_LENGTH) return cell;
+    if (/^[\w-]{5,64}$|^\d+$/.test(cell) && cell.length <= MAX_ID_LENGTH) return cell;
     const id = readText(cell);
     if (id === null) return null;
     if (id.length > MAX_ID_LENGTH) throw new BadRow(`the ${field} id is longer than ${MAX_ID_LENGTH} characters`);

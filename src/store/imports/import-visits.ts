@@ -1,6 +1,5 @@
 import type { ImportRecord } from "../../domain/corrections.ts";
 import { formatInstant } from "../../domain/time.ts";
-import type { Visit } from "../../domain/visit.ts";
 import { type Incoming, writeVisits } from "../adding.ts";
 import type { Backend } from "../backend.ts";
 import { listPlaces } from "../places.ts";
@@ -11,13 +10,6 @@ import { setAside } from "./replaced.ts";
 import { Changes, changesFor } from "./retold.ts";
 import { spansOf } from "./spans.ts";
 import { stagedByUser, unstage } from "./staging.ts";
-
-async function* noting(users: Set<string>, batches: Batches): AsyncIterable<Visit[]> {
-  for await (const batch of batches) {
-    for (const { user } of batch) users.add(user);
-    yield batch;
-  }
-}
 
 async function load(
   backend: Backend,
@@ -36,14 +28,12 @@ async function load(
 
 export async function importVisits(backend: Backend, batches: Batches, source: ImportSource): Promise<Imported> {
   const { files, zone, places = [], retold, madeMs = Date.now() } = source;
-  const users = new Set<string>();
-  const noted = zone === undefined ? batches : noting(users, batches);
-  const { result } = await writeVisits(backend, noted, async (trx, revision, given) => {
+  const { result } = await writeVisits(backend, batches, async (trx, revision, given) => {
     const id = ++revision.imports;
     const after = revision.visits;
     const { changes, written } = await load(backend, trx, revision, given, retold);
     if (await listPlaces(trx, places, id)) revision.places++;
-    for (const chunk of chunksOf([...users])) {
+    for (const chunk of chunksOf(zone === undefined ? [] : given.ids.users)) {
       const rows = chunk.map((user) => ({ user_id: user, import_id: id, zone: zone! }));
       await trx.insertInto("zones").values(rows).execute();
       revision.zones++;
@@ -61,7 +51,7 @@ export async function importVisits(backend: Backend, batches: Batches, source: I
       .insertInto("imports")
       .values({ id, json: JSON.stringify(record), own, repeated })
       .execute();
-    return { written, result: { id: record.id, ...counts, differing } };
+    return { written, result: { id: record.id, ...counts, differing, ids: given.ids } };
   });
   return result;
 }
