@@ -1,8 +1,11 @@
+import { around } from "geokdbush";
+import { getOrCreate, Tally } from "../collections/tally.ts";
 import type { QueryInput } from "../domain/query.ts";
-import type { View } from "../domain/view.ts";
+import type { Place, View } from "../domain/view.ts";
+import { treeOf } from "../history/index/build.ts";
 
-/** A geohash of this length is about 150 km across. */
-const REGION_PRECISION = 3;
+/** About as far as a large city reaches from its centre. */
+const REGION_KM = 40;
 
 /** A query with its place in the batch. */
 export interface Dealt {
@@ -17,14 +20,27 @@ export function dealInTurn(queries: QueryInput[], count: number): Dealt[][] {
   return Array.from({ length: count }, (_, hand) => all.filter(({ at }) => at % count === hand));
 }
 
+/** Each geohash cell's region, named after its busiest cell. A fixed grid would cut cities in two. */
+function regionsOf(places: Place[]): Map<string, string> {
+  const counts = Tally.of(places, ({ cell }) => cell);
+  const busiest = [...new Map(places.map((place) => [place.cell, place])).values()];
+  busiest.sort((one, other) => counts.count(other.cell) - counts.count(one.cell));
+  const [tree, regions] = [treeOf(busiest), new Map<string, string>()];
+  for (const { cell, lon, lat } of busiest) {
+    if (regions.has(cell)) continue;
+    for (const at of around(tree, lon, lat, Infinity, REGION_KM)) getOrCreate(regions, busiest[at]!.cell, () => cell);
+  }
+  return regions;
+}
+
 /**
  * Deals queries by where their users were last, so that each region is read once, by one process, which can then let
  * it go. No answer depends on the order.
  */
 export function dealByRegion(queries: QueryInput[], count: number, view: View): Dealt[][] {
-  const regionOf = ({ user }: QueryInput) =>
-    view.visitsBy(String(user)).at(-1)?.place.cell.slice(0, REGION_PRECISION) ?? "";
-  const all = queries.map((query, at) => ({ query, at, region: regionOf(query) }));
+  const places = queries.map(({ user }) => view.visitsBy(String(user)).at(-1)?.place);
+  const regions = regionsOf(places.flatMap((place) => (place?.cell ? place : [])));
+  const all = queries.map((query, at) => ({ query, at, region: regions.get(places[at]?.cell ?? "") ?? "" }));
   all.sort((one, other) => Number(one.region > other.region) - Number(one.region < other.region));
   const startOf = (hand: number) => Math.ceil((hand * all.length) / count);
   return Array.from({ length: count }, (_, hand) => all.slice(startOf(hand), startOf(hand + 1)));

@@ -22,3 +22,24 @@ test("a deal gives out each query once, evenly, and the first hand is the longes
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
 });
+
+test("a city is one region, also across the prime meridian", () => {
+  const longitudes = { west: -0.1, east: 0.1, far: 2, nowhere: null };
+  const visits = Object.entries(longitudes).map(([user, lon]) => {
+    return {
+      user,
+      place: user,
+      atMs: 1e12,
+      offsetMin: 0,
+      lat: lon && 51.5,
+      lon,
+      category: null,
+      name: null,
+      trip: null,
+    };
+  });
+  const queries = Object.keys(longitudes).map((user) => ({ user }));
+  const [hand] = dealByRegion(queries, 1, new History().add(visits).before(Infinity));
+  const { west, east, far, nowhere } = Object.fromEntries(hand.map(({ query, region }) => [query.user, region]));
+  expect([west === east, new Set([west, far, nowhere]).size]).toEqual([true, 3]);
+});
