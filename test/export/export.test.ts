@@ -4,8 +4,7 @@ import { expect, test } from "vitest";
 import { EXPORT_FORMATS, exportPredictions, exportVisits } from "../../src/export/export.ts";
 import { PREDICTIONS_EXPORT, VISITS_EXPORT } from "../../src/export/kinds.ts";
 import { imported } from "../import/reading.ts";
-import { opened } from "../store/conformance.ts";
-import { prediction, visit } from "../store/samples.ts";
+import { opened, prediction, visit } from "../store/samples.ts";
 
 const visits = [
   visit("=1+1", "-5", 1_500_000_000_123, {

@@ -7,8 +7,7 @@ import { importFiles } from "../../src/import/import-files.ts";
 import { readPlaces, readVisits } from "../../src/import/read-visits.ts";
 import { LIMITS } from "../../src/import/refusals.ts";
 import { openStore } from "../../src/store/open.ts";
-import { opened } from "../store/conformance.ts";
-import { allVisits } from "../store/samples.ts";
+import { allVisits, opened } from "../store/samples.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { brief, fileOf, folderOf, imported, importPaths } from "./reading.ts";
 

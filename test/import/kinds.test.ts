@@ -2,8 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import writeWorkbook from "write-excel-file/node";
 import { importFiles } from "../../src/import/import-files.ts";
-import { opened } from "../store/conformance.ts";
-import { allVisits } from "../store/samples.ts";
+import { allVisits, opened } from "../store/samples.ts";
 import { brief, briefs, fileOf, folderOf, imported, importPaths, span, spans } from "./reading.ts";
 
 const lines = (...rows) => rows.join("\n");

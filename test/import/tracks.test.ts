@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { distanceKm } from "../../src/domain/geo.ts";
 import { importFiles } from "../../src/import/import-files.ts";
-import { opened } from "../store/conformance.ts";
-import { allVisits } from "../store/samples.ts";
+import { allVisits, opened } from "../store/samples.ts";
 import { fileOf, folderOf, imported, importPaths, span } from "./reading.ts";
 
 const MINUTE = 60_000;

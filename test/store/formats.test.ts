@@ -8,8 +8,8 @@ import { DATABASE_FILE } from "../../src/store/sqlite-file.ts";
 import { predictionFrom } from "../../src/workspace/runs.ts";
 import { Whither } from "../../src/workspace/whither.ts";
 import { scratchFolder } from "../support/scratch.ts";
-import { pausing, thread } from "./conformance.ts";
 import { allVisits } from "./samples.ts";
+import { pausing, thread } from "./threads.ts";
 
 /** A stored workspace is never made again. Each release that changes the format adds its own. */
 async function stored(name, change = "") {

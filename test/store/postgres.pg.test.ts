@@ -6,9 +6,10 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/store/open.ts";
 import { openPool } from "../../src/store/postgres-pool.ts";
 import { POSTGRES_PASSWORD, startPostgres } from "../support/postgres.ts";
-import { opened, storeConformance, thread } from "./conformance.ts";
+import { storeConformance } from "./conformance/index.ts";
 import { expectForgotten } from "./forgetting.ts";
-import { allVisits, visit } from "./samples.ts";
+import { allVisits, opened, visit } from "./samples.ts";
+import { thread } from "./threads.ts";
 
 const postgres = await startPostgres();
 afterAll(() => postgres.close());

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { test } from "vitest";
 import { scratchFolder } from "../support/scratch.ts";
-import { storeConformance } from "./conformance.ts";
+import { storeConformance } from "./conformance/index.ts";
 import { expectForgotten } from "./forgetting.ts";
 
 storeConformance(() => join(scratchFolder(), "workspace"));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { seededRandom } from "../../src/collections/random.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/domain/time.ts";
-import { allVisits, lesson, opened, visit } from "./samples.ts";
+import { seededRandom } from "../../../src/collections/random.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../../src/domain/time.ts";
+import { allVisits, lesson, opened, visit } from "../samples.ts";
 
 const START_MS = Date.UTC(2024, 0, 1);
 const random = seededRandom(1);
