@@ -1,8 +1,8 @@
 import { around } from "geokdbush";
 import { getOrCreate, Tally } from "../collections/tally.ts";
+import { treeOf } from "../domain/point-tree.ts";
 import type { QueryInput } from "../domain/query.ts";
 import type { Place, View } from "../domain/view.ts";
-import { treeOf } from "../history/index/build.ts";
 
 /** About as far as a large city reaches from its centre. */
 const REGION_KM = 40;

@@ -2,8 +2,8 @@ import { around } from "geokdbush";
 import KDBush from "kdbush";
 import { best } from "../collections/sorted.ts";
 import { chordKm, type Point, positionOf } from "../domain/geo.ts";
+import { treeOf } from "../domain/point-tree.ts";
 import type { Place } from "../domain/view.ts";
-import { treeOf } from "./index/build.ts";
 import type { LoggedStops } from "./logged-stops.ts";
 import type { VisitLog } from "./visit-log.ts";
 

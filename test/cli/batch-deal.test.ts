@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dealByRegion, dealInTurn } from "../../src/cli/batch-deal.ts";
 import { History } from "../../src/history/history.ts";
+import { visit } from "../store/samples.ts";
 import { logArbitrary } from "../support/logs.ts";
 
 const LONGITUDES = { a: 0, b: 40, c: 0, d: 80 };
@@ -25,19 +26,7 @@ test("a deal gives out each query once, evenly, and the first hand is the longes
 
 test("a city is one region, also across the prime meridian", () => {
   const longitudes = { west: -0.1, east: 0.1, far: 2, nowhere: null };
-  const visits = Object.entries(longitudes).map(([user, lon]) => {
-    return {
-      user,
-      place: user,
-      atMs: 1e12,
-      offsetMin: 0,
-      lat: lon && 51.5,
-      lon,
-      category: null,
-      name: null,
-      trip: null,
-    };
-  });
+  const visits = Object.entries(longitudes).map(([user, lon]) => visit(user, user, 1e12, { lat: lon && 51.5, lon }));
   const queries = Object.keys(longitudes).map((user) => ({ user }));
   const [hand] = dealByRegion(queries, 1, new History().add(visits).before(Infinity));
   const { west, east, far, nowhere } = Object.fromEntries(hand.map(({ query, region }) => [query.user, region]));

@@ -1,6 +1,6 @@
-import KDBush from "kdbush";
 import { Numbering } from "../../collections/numbering.ts";
 import { hashOf } from "../../collections/strings.ts";
+import { treeOf } from "../../domain/point-tree.ts";
 import { UNCATEGORISED } from "../../domain/view.ts";
 import type { PlaceEntry } from "../../domain/visit.ts";
 import { cellOf } from "../stops.ts";
@@ -80,12 +80,6 @@ function inverse(numbers: ArrayLike<number>, count: number): Int32Array {
   const positions = new Int32Array(count);
   for (let at = 0; at < numbers.length; at++) positions[numbers[at]!] = at;
   return positions;
-}
-
-export function treeOf(entries: Pick<PlaceEntry, "lat" | "lon">[]): KDBush {
-  const tree = new KDBush(entries.length, 16);
-  for (const { lon, lat } of entries) tree.add(lon!, lat!);
-  return tree.finish();
 }
 
 /** Indexes the rows that `order` lists in time order. `describe` completes what a place's first visit says. */

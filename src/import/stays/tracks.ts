@@ -1,8 +1,8 @@
 import { around } from "geokdbush";
-import KDBush from "kdbush";
 import { detached } from "../../collections/strings.ts";
 import { getOrCreate } from "../../collections/tally.ts";
 import type { Point } from "../../domain/geo.ts";
+import { treeOf } from "../../domain/point-tree.ts";
 import { MINUTE_MS } from "../../domain/time.ts";
 import { MAX_TEXT_LENGTH } from "../../domain/visit.ts";
 import { namedZone, zoneAt } from "../../domain/zones.ts";
@@ -55,9 +55,7 @@ export class Tracks {
   stays(): Stay[] {
     const rule = { radiusKm: this.report.stayRadius / 1000, leastMs: this.report.stayMinutes * MINUTE_MS };
     const labels = [...this.#labels.values()];
-    const index = new KDBush(labels.length);
-    for (const { lat, lon } of labels) index.add(lon, lat);
-    index.finish();
+    const index = treeOf(labels);
     const stays: Stay[] = [];
     const onWild = (count: number) => {
       this.report.wild += count;
